@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tile VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILE_BUILD_TESTS "Build the lit test suite" ${PROJECT_IS_TOP_LEVEL})
+option(TILE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "Tile needs LLVM 22, but ${MLIR_DIR} is ${LLVM_VERSION}")
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(lib/TileBuild.cmake)
+add_subdirectory(include/tile)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(TILE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,54 @@
+// From a module to an object. Errors go to the module's context.
+
+#ifndef TILE_COMPILER_COMPILER_H
+#define TILE_COMPILER_COMPILER_H
+
+#include "tile/Compiler/Interface.h"
+#include "tile/Compiler/Options.h"
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class SourceMgr;
+class TargetMachine;
+} // namespace llvm
+
+namespace tile {
+
+enum class Output : uint8_t { LLVM, Assembly, Object, Header };
+
+/// Reads MLIR text or bytecode from a file, or from standard input for "-".
+OwningOpRef<ModuleOp> loadSource(StringRef path, llvm::SourceMgr &sources,
+                                 MLIRContext &context);
+
+/// A module's kernels, lowered for one target.
+class Compilation {
+public:
+  /// Leaves `source` as it is. Returns null after an error.
+  static std::unique_ptr<Compilation> create(ModuleOp source,
+                                             const CompileOptions &options);
+  ~Compilation();
+
+  ArrayRef<KernelInterface> kernels() const { return interfaces; }
+  /// Null if there is no such C function.
+  const KernelInterface *kernel(StringRef symbol) const;
+
+  /// `adjust` may change a copy of the optimized LLVM IR first.
+  FailureOr<std::string>
+  emit(Output output, function_ref<void(llvm::Module &)> adjust = {}) const;
+
+private:
+  explicit Compilation(Location loc);
+
+  Location loc;
+  std::vector<KernelInterface> interfaces;
+  std::unique_ptr<llvm::LLVMContext> llvmContext;
+  std::unique_ptr<llvm::Module> module;
+  std::unique_ptr<llvm::TargetMachine> machine;
+};
+
+} // namespace tile
+
+#endif // TILE_COMPILER_COMPILER_H

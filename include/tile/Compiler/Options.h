@@ -1,0 +1,41 @@
+// What a compilation may be asked for.
+
+#ifndef TILE_COMPILER_OPTIONS_H
+#define TILE_COMPILER_OPTIONS_H
+
+#include <cstdint>
+#include <string>
+
+namespace tile {
+
+enum class Target : uint8_t { RVV, Host };
+
+/// Zero leaves a choice to the compiler. No schedule changes a result's bits.
+struct ScheduleOverride {
+  unsigned lmul = 0;
+  unsigned rows = 0;
+  unsigned unroll = 0;
+};
+
+struct CompileOptions {
+  Target target = Target::RVV;
+  /// For rvv, an ISA string; empty is rv64gcv. For the host, a CPU name or
+  /// "native"; empty is the architecture's baseline.
+  std::string march;
+  /// The RISC-V core to schedule for. It never changes where an object runs.
+  std::string mtune;
+  bool fuse = true;
+  /// Starts a matmul's accumulator from its bias, which changes the bits.
+  bool seedBias = false;
+  /// Goes before the name of each C function.
+  std::string symbolPrefix;
+  ScheduleOverride schedule;
+  /// Reports each op's schedule as a remark.
+  bool printSchedule = false;
+  /// Leaves a failed check's extents in a global, for a runner to report.
+  bool recordExtents = false;
+};
+
+} // namespace tile
+
+#endif // TILE_COMPILER_OPTIONS_H

@@ -1,0 +1,29 @@
+// The part of the lane order that is the same on every CPU.
+
+#ifndef TILE_CONVERSION_LANEORDER_H
+#define TILE_CONVERSION_LANEORDER_H
+
+#include "tile/Transforms/Scalars.h"
+
+namespace tile {
+
+/// How a target works on a buffer of 64 lanes.
+struct LaneOps {
+  /// Sets the lanes from `length` terms, at most a block, starting at `first`.
+  function_ref<void(Value lanes, Value first, Value length)> accumulate;
+  function_ref<void(Value lanes)> clear;
+  /// Adds the lanes by halving, and returns the sum.
+  function_ref<Value(Value lanes)> fold;
+};
+
+/// The sum of `count` terms of type `element`. Block sums stream through one
+/// set of lanes a level, so it needs only a little of `op`'s function's stack.
+Value emitLaneOrder(ScalarBuilder &b, Operation *op, Type element, Value count,
+                    const LaneOps &ops);
+
+/// The indices of element `position` of a row-major array.
+Values delinearize(ScalarBuilder &b, Value position, ValueRange extents);
+
+} // namespace tile
+
+#endif // TILE_CONVERSION_LANEORDER_H

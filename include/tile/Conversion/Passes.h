@@ -1,0 +1,31 @@
+// Passes from one dialect to a lower one.
+
+#ifndef TILE_CONVERSION_PASSES_H
+#define TILE_CONVERSION_PASSES_H
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+#include "tile/Dialect/RVV/RVVOps.h"
+#include "tile/Dialect/Tile/TileOps.h"
+
+namespace tile {
+
+/// With `record-extents`: two i64 that a failed check sets.
+constexpr llvm::StringLiteral kFailedExtentsSymbol = "__tile_failed_extents";
+
+/// Whether `--mtune` may name `core`.
+bool isKnownCore(StringRef core);
+/// The VLEN of a known core.
+unsigned vlenOf(StringRef core);
+std::string listKnownCores();
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tile/Conversion/Passes.h.inc"
+
+} // namespace tile
+
+#endif // TILE_CONVERSION_PASSES_H

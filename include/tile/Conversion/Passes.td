@@ -1,0 +1,63 @@
+// Passes from one dialect to a lower one.
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg", "func::FuncOp"> {
+  let summary = "Lower the tile ops that compute to linalg.generic";
+  let description = [{
+    A broadcast or transpose becomes an indexing map of the op that reads it.
+    Dynamic extents that must agree get a `tile.require`. A dot or sum in the
+    lane order is wrapped in `tile.fused lanes`, since a plain reduction means
+    loop order.
+  }];
+  let dependentDialects = ["tile::TileDialect"];
+}
+
+def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv", "func::FuncOp"> {
+  let summary = "Vectorize linalg.generic and tile.fused on buffers";
+  let description = [{
+    Emits strip-mined loops of `rvv` ops that are right at every vector length.
+    An op that it cannot vectorize stays as it is, with a remark that says why.
+  }];
+  let dependentDialects = ["tile::rvv::RVVDialect", "scf::SCFDialect",
+                           "tile::TileDialect"];
+  let options = [
+    Option<"tune", "mtune", "std::string", [{""}], "The core to schedule for">,
+    Option<"zvfh", "zvfh", "bool", "false", "Convert f16 with Zvfhmin">,
+    Option<"zvfbfmin", "zvfbfmin", "bool", "false",
+           "Convert bf16 with Zvfbfmin">,
+    Option<"lmul", "lmul", "unsigned", "0",
+           "Override the LMUL of each op's widest type">,
+    Option<"rows", "rows", "unsigned", "0",
+           "Override the rows of a register block">,
+    Option<"unroll", "unroll", "unsigned", "0",
+           "Override the unrolling of inner loops">,
+    Option<"printSchedule", "print-schedule", "bool", "false",
+           "Report each op's schedule as a remark">];
+}
+
+def ConvertToLoopsPass : Pass<"convert-tile-to-loops", "ModuleOp"> {
+  let summary = "Lower linalg, tile.fused and tile.print to scalar loops";
+  let dependentDialects = ["scf::SCFDialect", "LLVM::LLVMDialect",
+                           "tile::TileDialect"];
+}
+
+def ConvertRVVToLLVMPass : Pass<"convert-rvv-to-llvm", "func::FuncOp"> {
+  let summary = "Lower rvv ops to llvm.riscv.* intrinsics";
+  let dependentDialects = ["LLVM::LLVMDialect", "arith::ArithDialect"];
+}
+
+def ConvertKernelToLLVMPass : Pass<"convert-kernel-to-llvm", "ModuleOp"> {
+  let summary = "Lower functions to the LLVM dialect, with their C interface";
+  let description = [{
+    Each function takes the pointers and extents of the C interface and returns
+    a status. A failed check returns its code through the same exit that frees
+    the scratch memory. f16 and bf16 values become their bits.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect", "cf::ControlFlowDialect"];
+  let options = [
+    Option<"symbolPrefix", "symbol-prefix", "std::string", [{""}],
+           "Put this before the name of each C function">,
+    Option<"recordExtents", "record-extents", "bool", "false",
+           "Leave a failed check's two extents in a global, for tile-run">];
+}

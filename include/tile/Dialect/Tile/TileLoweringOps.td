@@ -1,0 +1,139 @@
+// Ops that the compiler makes on the way from tiles to loops.
+
+#ifndef TILE_DIALECT_TILE_TILELOWERINGOPS_TD
+#define TILE_DIALECT_TILE_TILELOWERINGOPS_TD
+
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
+include "tile/Dialect/Tile/TileBase.td"
+
+def Tile_Array : AnyTypeOf<[AnyRankedTensor, AnyMemRef]>;
+
+def Tile_FusedOp : Tile_Op<"fused", [
+    AttrSizedOperandSegments, DestinationStyleOpInterface, NoTerminator,
+    SingleBlock, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "A reduction whose accumulator stays in registers";
+  let description = [{
+    Made by lowering. The body is three `linalg.generic` ops over the same
+    parallel loops: one starts the accumulator, one reduces into it, and the
+    epilogue reads the finished value and writes the outputs. The block's
+    arguments name the operands, as memrefs also while those are tensors. The
+    last one is the accumulator, which never gets a buffer.
+
+    The reduction runs in loop order. With `lanes` it runs in the lane order:
+    every lane starts from the first op's value, and lanes are added together.
+
+    ```mlir
+    #row = affine_map<(m) -> (m)>
+    func.func @row_sums(%a: memref<?x?xf32>, %r: memref<?xf32>) {
+      %zero = arith.constant 0.0 : f32
+      tile.fused lanes ins(%a : memref<?x?xf32>) outs(%r : memref<?xf32>) {
+      ^bb0(%in: memref<?x?xf32>, %out: memref<?xf32>, %acc: memref<?xf32>):
+        linalg.generic {indexing_maps = [#row], iterator_types = ["parallel"]}
+            outs(%acc : memref<?xf32>) {
+        ^bb0(%unused: f32):
+          linalg.yield %zero : f32
+        }
+        linalg.generic {indexing_maps = [affine_map<(m, k) -> (m, k)>, affine_map<(m, k) -> (m)>],
+                        iterator_types = ["parallel", "reduction"]}
+            ins(%in : memref<?x?xf32>) outs(%acc : memref<?xf32>) {
+        ^bb0(%x: f32, %sum: f32):
+          %next = arith.addf %sum, %x : f32
+          linalg.yield %next : f32
+        }
+        linalg.generic {indexing_maps = [#row, #row], iterator_types = ["parallel"]}
+            ins(%acc : memref<?xf32>) outs(%out : memref<?xf32>) {
+        ^bb0(%sum: f32, %unused: f32):
+          linalg.yield %sum : f32
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_Array>:$inputs,
+                       Variadic<Tile_Array>:$outputs, UnitAttr:$lanes);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`lanes` $lanes^)? (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    `outs` `(` $outputs `:` type($outputs) `)` $region attr-dict
+    (`->` type($results)^)?
+  }];
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
+    BlockArgument getAccumulator() { return getBody()->getArguments().back(); }
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Tile_RequireOp : Tile_Op<"require", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call unless an op's precondition holds";
+  let description = [{
+    Made by lowering. Unlike `cf.assert`, the check may move ahead of earlier
+    writes. `tile-run` prints the two extents, if any, after the message.
+
+    ```mlir
+    func.func @check(%m: index, %n: index) {
+      %same = arith.cmpi eq, %m, %n : index
+      tile.require %same, "the lengths differ" (%m, %n)
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message,
+                       Variadic<Index>:$extents);
+  let assemblyFormat = "$condition `,` $message (` ` `(` $extents^ `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_WindowOp : Tile_Op<"window", [Pure, ViewLikeOpInterface]> {
+  let summary = "A view of a buffer that may hang over its edges";
+  let description = [{
+    Made by bufferizing `tile.load` and `tile.store`. Outside the buffer, reads
+    give zero and writes are dropped. Only `linalg.generic`, `tile.fused` and
+    `memref.copy` may use the result.
+
+    ```mlir
+    func.func @read(%m: memref<?xf32>, %i: index, %t: memref<16xf32>) {
+      %w = tile.window %m[%i] : memref<?xf32> -> memref<16xf32>
+      memref.copy %w, %t : memref<16xf32> to memref<16xf32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Buffer:$buffer, Variadic<Index>:$offsets);
+  let results = (outs Tile_Buffer:$view);
+  let assemblyFormat = [{
+    $buffer `[` $offsets `]` attr-dict `:` type($buffer) `->` type($view)
+  }];
+  let extraClassDeclaration = [{
+    Value getViewSource() { return getBuffer(); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ScratchOp : Tile_Op<"scratch"> {
+  let summary = "A temporary buffer that the call frees when it returns";
+  let description = [{
+    Made by memory planning. Each slot is one heap block that only grows, so an
+    op in a loop allocates once. The op ends the life of the slot's previous
+    buffer, and fails the call if memory runs out.
+
+    ```mlir
+    func.func @temporary(%n: index) {
+      %t = tile.scratch slot 0 (%n) : memref<?x4xf32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<65535>]>:$slot,
+                       Variadic<Index>:$extents);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = "`slot` $slot ` ` `(` $extents `)` attr-dict `:` type($buffer)";
+  let hasVerifier = 1;
+}
+
+#endif // TILE_DIALECT_TILE_TILELOWERINGOPS_TD

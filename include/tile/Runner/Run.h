@@ -1,0 +1,43 @@
+// Compiling a kernel and running it on arrays. Errors go to the context.
+
+#ifndef TILE_RUNNER_RUN_H
+#define TILE_RUNNER_RUN_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "tile/Compiler/Options.h"
+#include "tile/Runner/Array.h"
+
+#include <vector>
+
+namespace tile {
+
+struct RunOptions {
+  CompileOptions compile;
+  /// For QEMU: a power of two from 128 to 1024.
+  unsigned vlen = 256;
+  bool collectStats = false;
+  /// Whether `tile.print` is kept from standard output, on an emulated target.
+  bool quiet = false;
+};
+
+struct RunResult {
+  /// The results, then each memref argument that the kernel may write.
+  std::vector<Array> outputs;
+  /// Where the kernel ran, in words.
+  std::string place;
+  /// Named counts, with `collectStats`.
+  std::vector<std::pair<std::string, uint64_t>> stats;
+};
+
+/// The function called `name`, or the module's only public one if that is
+/// empty.
+FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name);
+
+/// Every buffer ends at an unmapped page, only those that the kernel may write
+/// are writable, and results start as garbage.
+FailureOr<RunResult> run(func::FuncOp entry, ArrayRef<Array> inputs,
+                         const RunOptions &options);
+
+} // namespace tile
+
+#endif // TILE_RUNNER_RUN_H

@@ -1,0 +1,40 @@
+// Which ops touch which buffers. Different roots never overlap: the C interface
+// promises that of the arguments, once all calls are inlined.
+
+#ifndef TILE_TRANSFORMS_ALIASES_H
+#define TILE_TRANSFORMS_ALIASES_H
+
+#include "mlir/IR/Operation.h"
+#include "tile/Namespace.h"
+
+namespace tile {
+
+/// The buffer that `view` is a view of, through any number of view ops.
+Value rootOf(Value view);
+
+/// Whether the two are known to be the same elements in the same order.
+bool isSameView(Value lhs, Value rhs);
+
+struct BufferUse {
+  OpOperand *operand;
+  bool writes;
+
+  Operation *op() const { return operand->getOwner(); }
+};
+
+struct BufferUses {
+  /// Every read or write that may reach the buffer.
+  SmallVector<BufferUse> accesses;
+  /// The branches, loops and selects through which it takes other names.
+  SmallVector<Operation *> escapes;
+
+  static BufferUses of(Value root);
+
+  bool isWritten() const {
+    return llvm::any_of(accesses, [](BufferUse use) { return use.writes; });
+  }
+};
+
+} // namespace tile
+
+#endif // TILE_TRANSFORMS_ALIASES_H

@@ -1,0 +1,18 @@
+// Which names a kernel may have in C and C++.
+
+#ifndef TILE_TRANSFORMS_CNAMES_H
+#define TILE_TRANSFORMS_CNAMES_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace tile {
+
+bool isCIdentifier(llvm::StringRef name);
+
+/// Whether `name` is an identifier that neither language reserves, and that
+/// generated objects and headers do not need for something else.
+bool isFreeCName(llvm::StringRef name);
+
+} // namespace tile
+
+#endif // TILE_TRANSFORMS_CNAMES_H

@@ -1,0 +1,44 @@
+// Where the extents of tiles and buffers come from, and checks on them.
+
+#ifndef TILE_TRANSFORMS_EXTENTS_H
+#define TILE_TRANSFORMS_EXTENTS_H
+
+#include "mlir/IR/Builders.h"
+#include "tile/Namespace.h"
+
+namespace tile {
+
+/// An extent, named without building IR: a constant (`first` is null), an index
+/// value, or dimension `second` of an array that nothing more is known about.
+using Extent = std::pair<Value, int64_t>;
+
+Extent traceExtent(Value array, int64_t dim);
+Extent traceExtent(OpFoldResult index);
+
+Value materialize(OpBuilder &builder, Location loc, Extent extent);
+
+inline Value createExtent(OpBuilder &builder, Location loc, Value array,
+                          int64_t dim) {
+  return materialize(builder, loc, traceExtent(array, dim));
+}
+
+/// `array`'s extent in each dimension that is dynamic in its type.
+SmallVector<Value> createDynamicExtents(OpBuilder &builder, Location loc,
+                                        Value array);
+
+/// Fails the call unless the two extents are equal; `what` names them in the
+/// message. If both are constants that differ, reports an error on `op`.
+LogicalResult requireEqual(OpBuilder &builder, Operation *op, Extent lhs,
+                           Extent rhs, const Twine &what);
+
+/// Folds, resolves `dim` ops to their sources and removes dead and repeated
+/// ops. Unlike canonicalization it never changes a type or a rounding.
+void simplify(Operation *op);
+
+/// Moves the speculatable ops that compute `value` before `point`, and returns
+/// whether `value` is then defined there. It moves nothing if it cannot be.
+bool hoistBefore(Value value, Operation *point);
+
+} // namespace tile
+
+#endif // TILE_TRANSFORMS_EXTENTS_H

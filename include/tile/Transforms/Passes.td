@@ -1,0 +1,146 @@
+// Passes that stay within the tile, linalg and buffer dialects.
+
+include "mlir/Pass/PassBase.td"
+
+// The linalg dialect brings affine, arith, math, memref and tensor with it.
+class TilePass<string flag, string op = "func::FuncOp"> : Pass<flag, op> {
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect"];
+}
+
+def CheckInputPass : TilePass<"tile-check-input", "ModuleOp"> {
+  let summary = "Refuse what no target can compile";
+  let description = [{
+    Reports foreign ops, unranked or oversized types, calls without a body and
+    public functions that C cannot name or call, each at its source location.
+  }];
+}
+
+def InlineCallsPass : TilePass<"tile-inline-calls", "ModuleOp"> {
+  let summary = "Inline every call and drop the private functions";
+  let description = [{
+    Later passes then see which buffers are the same. Recursion is an error.
+  }];
+}
+
+def SeedBiasPass : TilePass<"tile-seed-bias"> {
+  let summary = "Start a matmul's accumulator from its bias (changes bits)";
+  let description = [{
+    Rewrites `tile.add` of a `tile.matmul` that has no other use and no
+    accumulator into one `tile.matmul`. The bias then takes part in every
+    rounding, so results differ from the default, in the same way on every
+    target. It runs before `--convert-tile-to-linalg`.
+  }];
+}
+
+def GuardAccessesPass : TilePass<"tile-guard-accesses"> {
+  let summary = "Check the indices and extents of upstream ops at run time";
+  let description = [{
+    Puts a `tile.require` before each tensor, memref, linalg, loop or integer
+    division op that could otherwise leave its buffer, hang or trap.
+  }];
+}
+
+def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
+  let summary = "Bring upstream ops to the forms that the back ends read";
+  let description = [{
+    Named linalg ops, splats, pads and arithmetic on tensors become
+    `linalg.generic`. Fast-math flags are dropped, and each `arith.truncf` gets
+    an explicit rounding mode, which keeps canonicalization from merging it with
+    the conversion before it.
+  }];
+}
+
+def SerializeGridPass : TilePass<"tile-serialize-grid"> {
+  let summary = "Run the grid on one CPU thread";
+  let description = [{
+    `scf.forall` becomes `scf.for`, `tile.atomic_add` a load, an add and a
+    store, and `tile.shared` a mark on the `tile.print` ops that it reaches.
+  }];
+}
+
+def CarryInBuffersPass : TilePass<"tile-carry-in-buffers"> {
+  let summary = "Hold each tile that crosses a loop or branch in one buffer";
+  let description = [{
+    A region loads its carried tiles first and stores them last, so a swap needs
+    no special case and no iteration allocates. A tile whose extents may change
+    is carried as a buffer that is resized at each store.
+  }];
+}
+
+def BindInterfacePass : TilePass<"tile-bind-interface", "ModuleOp"> {
+  let summary = "Give each function the buffers of its C interface";
+  let description = [{
+    A tensor argument becomes a buffer that is loaded, and a tensor result a
+    trailing buffer argument that is stored to. A function with dynamic result
+    extents gets a companion, `NAME_shapes`, that returns them.
+  }];
+}
+
+def HoistChecksPass : TilePass<"tile-hoist-checks"> {
+  let summary = "Check extents before anything is written";
+  let description = [{
+    Resolves extents to the arguments that they come from, and moves each
+    `tile.require` that depends on nothing else to the top of the function. A
+    check under a branch or a counted loop takes that condition along.
+  }];
+}
+
+def FuseEpiloguePass : TilePass<"tile-fuse-epilogue"> {
+  let summary = "Fuse elementwise ops with each other and with reductions";
+  let description = [{
+    Works on linalg ops on tensors. Elementwise ops after a reduction join it in
+    a `tile.fused` and run once, on the finished accumulator. Those before a dot
+    or sum join its loop. Bodies are concatenated and never simplified, so no
+    bit changes. A value with other uses becomes one more output.
+  }];
+}
+
+def BufferizePass : TilePass<"tile-bufferize", "ModuleOp"> {
+  let summary = "One-shot bufferization, with every load and store a copy";
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect",
+                           "bufferization::BufferizationDialect"];
+}
+
+def ElideCopiesPass : TilePass<"tile-elide-copies"> {
+  let summary = "Read and write buffers in place where that is unobservable";
+  let description = [{
+    Replaces a temporary by the buffer that it is copied from or to, if no
+    access in between could tell. Then records, for each result, the arguments
+    that the caller may pass in its place.
+  }];
+}
+
+def ClipWindowsPass : TilePass<"tile-clip-windows", "ModuleOp"> {
+  let summary = "Replace windows by views that stay inside their buffers";
+  let description = [{
+    An elementwise op is cut into boxes in which each window is all inside or
+    all outside, and needs no buffer. Any other op reads and writes a window in
+    place if it is inside, and through a padded temporary if not.
+  }];
+}
+
+def PlanMemoryPass : TilePass<"tile-plan-memory"> {
+  let summary = "Place temporaries on the stack or in reusable heap slots";
+  let description = [{
+    Small static buffers go to the top of the function's frame. The others
+    become `tile.scratch` ops; those that are never live together share a slot.
+  }];
+  let options = [
+    Option<"stackBytes", "stack-bytes", "int64_t", "16384",
+           "The most stack that one function's temporaries take">];
+}
+
+def ExpandArithPass : TilePass<"tile-expand-arith"> {
+  let summary = "Spell out the arithmetic on which targets disagree";
+  let description = [{
+    Arithmetic on f16 and bf16 goes through f32, with conversions in integer
+    ops, and float maxima and minima become comparisons.
+  }];
+  let options = [
+    Option<"keepBF16", "keep-bf16", "bool", "false",
+           "Keep conversions between bf16 and f32">,
+    Option<"keepF16", "keep-f16", "bool", "false",
+           "Keep conversions between f16 and f32">,
+    Option<"keepMaxNum", "keep-maxnum", "bool", "false",
+           "Keep arith.maxnumf and arith.minnumf">];
+}

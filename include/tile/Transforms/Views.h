@@ -1,0 +1,22 @@
+// Reading through transposes, broadcasts and splats.
+
+#ifndef TILE_TRANSFORMS_VIEWS_H
+#define TILE_TRANSFORMS_VIEWS_H
+
+#include "tile/Dialect/Tile/Nest.h"
+
+namespace tile {
+
+/// Redirects each read of a tensor that only rearranges or repeats other values
+/// to those values. Returns whether any read changed.
+bool readThroughViews(OpBuilder &builder, Nest &nest);
+
+/// The loops of the op that makes `write`, at the element that `read` takes.
+AffineMap writerLoops(AffineMap write, AffineMap read);
+
+/// Erases the ops under `root` that nothing observes.
+void eraseDeadOps(Operation *root);
+
+} // namespace tile
+
+#endif // TILE_TRANSFORMS_VIEWS_H

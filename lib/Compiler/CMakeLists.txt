@@ -1,0 +1,8 @@
+tile_add_library(TileCompiler LINKS TileConversion SOURCES
+  Compiler.cpp
+  Header.cpp
+  Interface.cpp
+  Machine.cpp
+  Pipelines.cpp
+  Registration.cpp
+  Source.cpp)

@@ -1,0 +1,162 @@
+#include "Machine.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassInfo.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/RISCVISAInfo.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+static void initializeTargets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    LLVMInitializeRISCVTargetInfo();
+    LLVMInitializeRISCVTarget();
+    LLVMInitializeRISCVTargetMC();
+    LLVMInitializeRISCVAsmPrinter();
+    LLVMInitializeRISCVAsmParser();
+  });
+}
+
+Expected<std::vector<std::string>> tile::riscvFeatures(StringRef march) {
+  auto refuse = [&](const Twine &why) {
+    return createStringError("cannot compile for --march=" + march + ": " +
+                             why);
+  };
+  auto isa =
+      RISCVISAInfo::parseArchString(march.empty() ? "rv64gcv" : march,
+                                    /*EnableExperimentalExtension=*/false);
+  if (!isa)
+    return refuse(toString(isa.takeError()));
+  if ((*isa)->getXLen() != 64 || !(*isa)->hasExtension("v") ||
+      !(*isa)->hasExtension("m") || !(*isa)->hasExtension("i"))
+    return refuse("the rvv target needs rv64 with the I, M and V extensions");
+  return (*isa)->toFeatures();
+}
+
+Expected<std::unique_ptr<TargetMachine>>
+tile::createMachine(const CompileOptions &options) {
+  initializeTargets();
+  Triple triple(sys::getProcessTriple());
+  std::string cpu;
+  std::vector<std::string> features;
+  TargetOptions settings;
+  settings.AllowFPOpFusion = FPOpFusion::Strict;
+  // With a section each, a linker can drop the kernels that are not called.
+  settings.FunctionSections = true;
+  if (options.target == Target::RVV) {
+    triple = Triple("riscv64-unknown-linux-gnu");
+    cpu = "generic-rv64";
+    if (Error error = riscvFeatures(options.march).moveInto(features))
+      return error;
+  } else if (options.march == "native") {
+    for (const auto &feature : sys::getHostCPUFeatures())
+      features.push_back((feature.second ? "+" : "-") + feature.first().str());
+  } else if (!StringRef(options.march).starts_with("rv")) {
+    // One command line serves every target, so the host passes over an ISA.
+    cpu = options.march;
+  }
+  if (triple.isRISCV64()) {
+    settings.MCOptions.ABIName = "lp64d";
+    if (features.empty())
+      features = cantFail(RISCVISAInfo::parseArchString("rv64gc", false))
+                     ->toFeatures();
+  }
+
+  std::string why;
+  const llvm::Target *target = TargetRegistry::lookupTarget(triple, why);
+  if (!target)
+    return createStringError(why);
+  std::unique_ptr<MCSubtargetInfo> baseline(
+      target->createMCSubtargetInfo(triple, "", ""));
+  if (!cpu.empty() && !baseline->isCPUStringValid(cpu))
+    return createStringError("unknown host CPU in --march=" + cpu);
+  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
+      triple, cpu, join(features, ","), settings, Reloc::PIC_));
+}
+
+void tile::optimize(Module &module, TargetMachine &machine,
+                    const CompileOptions &options) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  module.setPICLevel(PICLevel::BigPIC);
+  if (machine.getTargetTriple().isRISCV64())
+    module.addModuleFlag(Module::Error, "target-abi",
+                         MDString::get(module.getContext(), "lp64d"));
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.addFnAttr("target-features", machine.getTargetFeatureString());
+    if (options.target == Target::RVV && !options.mtune.empty())
+      function.addFnAttr("tune-cpu", options.mtune);
+  }
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager calls;
+  ModuleAnalysisManager modules;
+  PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = false;
+  PassBuilder builder(&machine, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  // Vector loops arrive in their final shape, and need only cleaning up.
+  StringRef cleanUp =
+      "function(early-cse,instsimplify,simplifycfg,loop-mssa(licm),early-cse,"
+      "adce,simplifycfg),globaldce";
+  StringRef plainLoops =
+      "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+      "loop-mssa(loop-rotate,licm),early-cse,loop-vectorize,"
+      "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(
+      passes, options.target == Target::RVV ? cleanUp : plainLoops));
+  passes.run(module, modules);
+}
+
+namespace {
+
+/// Leaves out the passes that would undo the RVV emitters' software pipelines
+/// and addressing. LLVM's own switches for them are global to the process.
+class OrderKeepingPasses : public legacy::PassManager {
+public:
+  void add(Pass *pass) override {
+    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+    static constexpr std::array<StringRef, 4> kSkipped{
+        "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold"};
+    if (info && is_contained(kSkipped, info->getPassArgument())) {
+      delete pass;
+      return;
+    }
+    legacy::PassManager::add(pass);
+  }
+};
+
+} // namespace
+
+Expected<std::string> tile::generateCode(Module &module, TargetMachine &machine,
+                                         CodeGenFileType type) {
+  SmallString<0> bytes;
+  raw_svector_ostream stream(bytes);
+  std::unique_ptr<legacy::PassManager> passes =
+      machine.getTargetFeatureString().contains("+zve64d")
+          ? std::make_unique<OrderKeepingPasses>()
+          : std::make_unique<legacy::PassManager>();
+  if (machine.addPassesToEmitFile(*passes, stream, nullptr, type))
+    return createStringError("this LLVM cannot generate code for the target");
+  passes->run(module);
+  return std::string(bytes);
+}

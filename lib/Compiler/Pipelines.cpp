@@ -1,0 +1,122 @@
+#include "tile/Compiler/Pipelines.h"
+
+#include "Machine.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+#include "tile/Conversion/Passes.h"
+#include "tile/Transforms/Passes.h"
+
+using namespace tile;
+
+static void addToFunctions(OpPassManager &module, std::unique_ptr<Pass> pass) {
+  module.addNestedPass<func::FuncOp>(std::move(pass));
+}
+
+void tile::buildBufferPipeline(OpPassManager &module,
+                               const CompileOptions &options) {
+  module.addPass(createCheckInputPass());
+  module.addPass(createInlineCallsPass());
+  if (options.seedBias)
+    addToFunctions(module, createSeedBiasPass());
+  addToFunctions(module, createNormalizeUpstreamPass());
+  addToFunctions(module, createGuardAccessesPass());
+  addToFunctions(module, createSerializeGridPass());
+  addToFunctions(module, createConvertTileToLinalgPass());
+  addToFunctions(module, createCarryInBuffersPass());
+  module.addPass(createBindInterfacePass());
+  addToFunctions(module, createHoistChecksPass());
+  if (options.fuse)
+    addToFunctions(module, createFuseEpiloguePass());
+  module.addPass(createBufferizePass());
+  addToFunctions(module, createElideCopiesPass());
+}
+
+static void buildVectorization(OpPassManager &module,
+                               const CompileOptions &options) {
+  // Compilation reports a bad --march; here it only means no extensions.
+  std::vector<std::string> features =
+      llvm::expectedToOptional(riscvFeatures(options.march))
+          .value_or(std::vector<std::string>());
+  ConvertLinalgToRVVPassOptions vector;
+  vector.tune = options.mtune;
+  vector.zvfh = llvm::is_contained(features, "+zvfhmin");
+  vector.zvfbfmin = llvm::is_contained(features, "+zvfbfmin");
+  vector.lmul = options.schedule.lmul;
+  vector.rows = options.schedule.rows;
+  vector.unroll = options.schedule.unroll;
+  vector.printSchedule = options.printSchedule;
+  addToFunctions(module, createExpandArithPass({/*keepBF16=*/true,
+                                                /*keepF16=*/vector.zvfh,
+                                                /*keepMaxNum=*/true}));
+  addToFunctions(module, createConvertLinalgToRVVPass(vector));
+}
+
+void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
+  buildBufferPipeline(module, options);
+  module.addPass(createClipWindowsPass());
+  addToFunctions(module, createPlanMemoryPass());
+  if (options.target == Target::RVV)
+    buildVectorization(module, options);
+  module.addPass(createConvertToLoopsPass());
+  addToFunctions(module, createExpandArithPass());
+  addToFunctions(module, memref::createExpandStridedMetadataPass());
+  addToFunctions(module, createLowerAffinePass());
+  if (options.target == Target::RVV)
+    addToFunctions(module, createConvertRVVToLLVMPass());
+  addToFunctions(module, createSCFToControlFlowPass());
+  module.addPass(createConvertKernelToLLVMPass(
+      {options.symbolPrefix, options.recordExtents}));
+  module.addPass(createReconcileUnrealizedCastsPass());
+}
+
+namespace {
+
+struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
+  Option<bool> noFuse{*this, "no-fuse", llvm::cl::desc("Do not fuse")};
+  Option<bool> seedBias{*this, "seed-bias",
+                        llvm::cl::desc("Start accumulators from the bias")};
+  Option<std::string> march{*this, "march", llvm::cl::desc("The RISC-V ISA")};
+  Option<std::string> mtune{*this, "mtune",
+                            llvm::cl::desc("The core to schedule for")};
+  Option<std::string> symbolPrefix{
+      *this, "symbol-prefix", llvm::cl::desc("Goes before each C function")};
+
+  CompileOptions with(Target target) const {
+    CompileOptions options;
+    options.target = target;
+    options.march = march;
+    options.mtune = mtune;
+    options.fuse = !noFuse;
+    options.seedBias = seedBias;
+    options.symbolPrefix = symbolPrefix;
+    return options;
+  }
+};
+
+} // namespace
+
+static void registerPipeline(StringRef name, StringRef summary, Target target,
+                             decltype(&buildPipeline) build) {
+  PassPipelineRegistration<PipelineFlags>(
+      name, summary, [=](OpPassManager &module, const PipelineFlags &flags) {
+        build(module, flags.with(target));
+      });
+}
+
+void tile::registerPasses() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    registerTileTransformsPasses();
+    registerTileConversionPasses();
+    registerPipeline("tile-to-buffers", "Lower to fused linalg on buffers",
+                     Target::Host, buildBufferPipeline);
+    registerPipeline("tile-to-rvv",
+                     "Lower to LLVM with RISC-V Vector intrinsics", Target::RVV,
+                     buildPipeline);
+    registerPipeline("tile-to-host", "Lower to LLVM with plain loops",
+                     Target::Host, buildPipeline);
+  });
+}

@@ -1,0 +1,21 @@
+tile_add_library(TileConversion LINKS TileTransforms SOURCES
+  KernelToLLVM/CFunction.cpp
+  KernelToLLVM/KernelToLLVM.cpp
+  KernelToLLVM/ScratchRuntime.cpp
+  LinalgToLoops/LaneOrder.cpp
+  LinalgToLoops/LinalgToLoops.cpp
+  LinalgToLoops/Print.cpp
+  LinalgToRVV/Elementwise.cpp
+  LinalgToRVV/LaneReduction.cpp
+  LinalgToRVV/Layout.cpp
+  LinalgToRVV/LinalgToRVV.cpp
+  LinalgToRVV/Loops.cpp
+  LinalgToRVV/Pressure.cpp
+  LinalgToRVV/RegisterBlocks.cpp
+  LinalgToRVV/Schedule.cpp
+  LinalgToRVV/Strip.cpp
+  LinalgToRVV/StripArithmetic.cpp
+  LinalgToRVV/StripConversions.cpp
+  RVVToLLVM/RVVToLLVM.cpp
+  TileToLinalg/Bodies.cpp
+  TileToLinalg/TileToLinalg.cpp)

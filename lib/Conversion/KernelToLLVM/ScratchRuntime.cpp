@@ -1,0 +1,79 @@
+#include "ScratchRuntime.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace tile;
+
+/// A size that overflowed arrives as all ones, which malloc refuses.
+static constexpr llvm::StringLiteral kRuntime = R"mlir(
+  llvm.func @malloc(i64) -> !llvm.ptr
+  llvm.func @free(!llvm.ptr)
+  llvm.func private @__tile_reserve(%slot: !llvm.ptr, %bytes: i64) -> !llvm.ptr
+      attributes {no_inline, no_unwind} {
+    %size_field = llvm.getelementptr %slot[1] : (!llvm.ptr) -> !llvm.ptr, i64
+    %block = llvm.load %slot : !llvm.ptr -> !llvm.ptr
+    %size = llvm.load %size_field : !llvm.ptr -> i64
+    %one = llvm.mlir.constant(1 : i64) : i64
+    %needed = llvm.intr.umax(%bytes, %one) : (i64, i64) -> i64
+    %fits = llvm.icmp "ule" %needed, %size : i64
+    llvm.cond_br %fits, ^reuse, ^grow
+  ^reuse:
+    llvm.return %block : !llvm.ptr
+  ^grow:
+    llvm.call @free(%block) : (!llvm.ptr) -> ()
+    %grown = llvm.call @malloc(%needed) : (i64) -> !llvm.ptr
+    llvm.store %grown, %slot : !llvm.ptr, !llvm.ptr
+    llvm.store %needed, %size_field : i64, !llvm.ptr
+    llvm.return %grown : !llvm.ptr
+  }
+)mlir";
+
+static constexpr llvm::StringLiteral kReserve = "__tile_reserve";
+static constexpr unsigned kWordsPerSlot = 2;
+
+static Type pointerType(ScalarBuilder &b) {
+  return LLVM::LLVMPointerType::get(b.getContext());
+}
+
+ScratchSlots::ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count)
+    : count(count) {
+  if (count == 0)
+    return;
+  if (!module.lookupSymbol(kReserve) &&
+      failed(parseSourceString(
+          kRuntime, module.getBody(),
+          ParserConfig(b.getContext(), /*verifyAfterParse=*/false))))
+    llvm::reportFatalInternalError("the scratch runtime does not parse");
+  auto type =
+      LLVM::LLVMArrayType::get(b.getI64Type(), uint64_t{count} * kWordsPerSlot);
+  table = b.make<LLVM::AllocaOp>(pointerType(b), type,
+                                 b.make<LLVM::ConstantOp>(b.getI64Type(), 1));
+  b.make<LLVM::StoreOp>(b.make<LLVM::ZeroOp>(type), table);
+}
+
+Value ScratchSlots::address(ScalarBuilder &b, unsigned slot) {
+  return b.make<LLVM::GEPOp>(
+      pointerType(b), b.getI64Type(), table,
+      ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(slot * kWordsPerSlot)});
+}
+
+Value ScratchSlots::reserve(ScalarBuilder &b, unsigned slot, Value bytes,
+                            ValueRange factors) {
+  for (Value factor : factors) {
+    auto product = b.make<arith::MulUIExtendedOp>(bytes, factor);
+    bytes = b.select(b.equal(product.getHigh(), b.zero(b.getI64Type())),
+                     product.getLow(), b.integer(b.getI64Type(), -1));
+  }
+  return b
+      .make<LLVM::CallOp>(pointerType(b), kReserve,
+                          ValueRange{address(b, slot), bytes})
+      .getResult();
+}
+
+void ScratchSlots::releaseAll(ScalarBuilder &b) {
+  for (unsigned slot : llvm::seq(count))
+    b.make<LLVM::CallOp>(
+        TypeRange(), "free",
+        ValueRange(b.make<LLVM::LoadOp>(pointerType(b), address(b, slot))));
+}

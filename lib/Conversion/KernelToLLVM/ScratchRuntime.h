@@ -1,0 +1,32 @@
+// The heap slots behind tile.scratch.
+
+#ifndef TILE_LIB_CONVERSION_KERNELTOLLVM_SCRATCHRUNTIME_H
+#define TILE_LIB_CONVERSION_KERNELTOLLVM_SCRATCHRUNTIME_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "tile/Transforms/Scalars.h"
+
+namespace tile {
+
+/// A table in a function's frame: a block and its size for each slot. It stays
+/// in memory, so that the error paths need no list of what is allocated.
+class ScratchSlots {
+public:
+  ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count);
+
+  /// A block of `bytes` times all `factors`, or null if there is none to have.
+  Value reserve(ScalarBuilder &b, unsigned slot, Value bytes,
+                ValueRange factors);
+
+  void releaseAll(ScalarBuilder &b);
+
+private:
+  Value address(ScalarBuilder &b, unsigned slot);
+
+  unsigned count;
+  Value table;
+};
+
+} // namespace tile
+
+#endif // TILE_LIB_CONVERSION_KERNELTOLLVM_SCRATCHRUNTIME_H

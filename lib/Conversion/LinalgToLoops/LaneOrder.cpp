@@ -1,0 +1,87 @@
+#include "tile/Conversion/LaneOrder.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tile/Dialect/Tile/Nest.h"
+
+using namespace tile;
+
+/// With these and the terms' own level, the count could be 4096^6 > 2^63.
+static constexpr int64_t kLevels = 5;
+
+Values tile::delinearize(ScalarBuilder &b, Value position, ValueRange extents) {
+  Values indices(extents.size());
+  for (size_t dim = extents.size(); dim-- > 0;) {
+    indices[dim] = dim == 0 ? position : b.rem(position, extents[dim]);
+    if (dim != 0)
+      position = b.div(position, extents[dim]);
+  }
+  return indices;
+}
+
+static Value countBlocks(ScalarBuilder &b, Value count) {
+  return b.div(b.add(count, b.index(kLaneBlock - 1)), b.index(kLaneBlock));
+}
+
+/// Adds `sum`, number `position` of `count`, to the lanes of the first level,
+/// and passes each block that it completes one level up.
+static Value climb(ScalarBuilder &b, Value levels, Value sum, Value position,
+                   Value count, const LaneOps &ops) {
+  auto step = [&](Value sum, Value position, Value count, Value offset) {
+    Value lanes = b.make<memref::SubViewOp>(
+        levels, OpFoldResult(offset), OpFoldResult(b.getIndexAttr(kLanes)),
+        OpFoldResult(b.getIndexAttr(1)));
+    Value inBlock = b.rem(position, b.index(kLaneBlock));
+    b.ifThen(b.equal(inBlock, b.index(0)), [&] { ops.clear(lanes); });
+    Value lane = b.rem(position, b.index(kLanes));
+    b.make<memref::StoreOp>(b.add(b.make<memref::LoadOp>(lanes, lane), sum),
+                            lanes, lane);
+    return b.ifElse(
+        b.either(b.equal(inBlock, b.index(kLaneBlock - 1)),
+                 b.equal(b.add(position, b.index(1)), count)),
+        [&] {
+          return Values{ops.fold(lanes), b.div(position, b.index(kLaneBlock)),
+                        countBlocks(b, count), b.add(offset, b.index(kLanes))};
+        },
+        [&] { return Values{sum, position, b.index(0), offset}; });
+  };
+  return b.whileLoop(
+      {sum, position, count, b.index(0)},
+      [&](ValueRange at) { return b.less(b.index(1), at[2]); },
+      [&](ValueRange at) { return step(at[0], at[1], at[2], at[3]); })[0];
+}
+
+/// Lane-order sums never nest, so a function's share their buffers.
+static Value sharedBuffer(Operation *op, int64_t size, Type element) {
+  constexpr llvm::StringLiteral mark = "tile.lanes";
+  auto type = MemRefType::get(size, element);
+  Block &entry = op->getParentOfType<FunctionOpInterface>().front();
+  for (Operation &frame : entry) {
+    if (!isa<memref::AllocaOp>(frame))
+      break;
+    if (frame.hasAttr(mark) && frame.getResult(0).getType() == type)
+      return frame.getResult(0);
+  }
+  Value buffer = createStackBuffer(op, size, element);
+  buffer.getDefiningOp()->setAttr(mark, UnitAttr::get(op->getContext()));
+  return buffer;
+}
+
+Value tile::emitLaneOrder(ScalarBuilder &b, Operation *op, Type element,
+                          Value count, const LaneOps &ops) {
+  Value lanes = sharedBuffer(op, kLanes, element);
+  if (getConstantIntValue(count).value_or(INT64_MAX) <= kLaneBlock) {
+    ops.accumulate(lanes, b.index(0), count);
+    return ops.fold(lanes);
+  }
+  Value levels = sharedBuffer(op, kLevels * kLanes, element);
+  Value blocks = b.max(countBlocks(b, count), b.index(1));
+  return b.forLoop(
+      b.index(0), blocks, b.index(1), b.zero(element),
+      [&](Value block, ValueRange) {
+        Value first = b.mul(block, b.index(kLaneBlock));
+        ops.accumulate(lanes, first,
+                       b.min(b.sub(count, first), b.index(kLaneBlock)));
+        return Values{climb(b, levels, ops.fold(lanes), block, blocks, ops)};
+      })[0];
+}

@@ -1,0 +1,147 @@
+#include "tile/Conversion/Passes.h"
+
+#include "Print.h"
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "tile/Conversion/LaneOrder.h"
+#include "tile/Dialect/Tile/Nest.h"
+#include "tile/Transforms/Extents.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTTOLOOPSPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+namespace {
+
+/// The definition of tile.fused, as the plainest loops that meet it.
+class FusedLoops {
+public:
+  FusedLoops(Operation *op, const Nest &nest) : op(op), nest(nest), b(op) {}
+
+  void emit();
+
+private:
+  Values indicesOf(const Access &access, ValueRange loops);
+  Values run(const Stage &stage, ValueRange loops, Value acc = {});
+  Value reduceInLoopOrder(Values loops, Value acc);
+  Value reduceInLaneOrder(ValueRange outer, Value start);
+
+  Operation *op;
+  const Nest &nest;
+  ScalarBuilder b;
+  Values extents;
+};
+
+} // namespace
+
+Values FusedLoops::indicesOf(const Access &access, ValueRange loops) {
+  return llvm::map_to_vector(access.map.getResults(), [&](AffineExpr expr) {
+    return affine::expandAffineExpr(b, b.getLoc(), expr, loops, {});
+  });
+}
+
+Values FusedLoops::run(const Stage &stage, ValueRange loops, Value acc) {
+  Values elements;
+  for (const Access &read : stage.reads) {
+    Values indices = indicesOf(read, loops);
+    elements.push_back(read.isIndex()
+                           ? indices.front()
+                           : b.make<memref::LoadOp>(read.array, indices));
+  }
+  return stage.instantiate(b, elements, acc);
+}
+
+Value FusedLoops::reduceInLoopOrder(Values loops, Value acc) {
+  if (loops.size() == extents.size())
+    return run(nest.step, loops, acc)[0];
+  return b.forLoop(b.index(0), extents[loops.size()], b.index(1), acc,
+                   [&](Value i, ValueRange carried) {
+                     loops.push_back(i);
+                     return Values{reduceInLoopOrder(loops, carried[0])};
+                   })[0];
+}
+
+Value FusedLoops::reduceInLaneOrder(ValueRange outer, Value start) {
+  ValueRange inner = ValueRange(extents).drop_front(outer.size());
+  Value count = b.index(1);
+  for (Value extent : inner)
+    count = b.mul(count, extent);
+  auto load = [&](Value lanes, Value i) -> Value {
+    return b.make<memref::LoadOp>(lanes, i);
+  };
+  auto fill = [&](Value lanes, Value value) {
+    b.forEach(b.index(kLanes),
+              [&](ValueRange i) { b.make<memref::StoreOp>(value, lanes, i); });
+  };
+  auto accumulate = [&](Value lanes, Value first, Value length) {
+    fill(lanes, start);
+    b.forEach(length, [&](ValueRange i) {
+      Values loops(outer);
+      loops.append(delinearize(b, b.add(first, i[0]), inner));
+      Value lane = b.rem(i[0], b.index(kLanes));
+      b.make<memref::StoreOp>(run(nest.step, loops, load(lanes, lane))[0],
+                              lanes, lane);
+    });
+  };
+  auto clear = [&](Value lanes) { fill(lanes, b.zero(start.getType())); };
+  auto fold = [&](Value lanes) {
+    for (int64_t half = kLanes / 2; half >= 1; half /= 2)
+      b.forEach(b.index(half), [&](ValueRange i) {
+        Value low = load(lanes, i[0]);
+        Value high = load(lanes, b.add(i[0], b.index(half)));
+        b.make<memref::StoreOp>(b.add(low, high), lanes, i);
+      });
+    return load(lanes, b.index(0));
+  };
+  return emitLaneOrder(b, op, start.getType(), count,
+                       {accumulate, clear, fold});
+}
+
+void FusedLoops::emit() {
+  for (unsigned loop : llvm::seq(nest.numLoops())) {
+    auto [array, dim] = nest.extentSource(loop);
+    extents.push_back(createExtent(b, b.getLoc(), array, dim));
+  }
+  b.forEach(ValueRange(extents).take_front(nest.numParallel),
+            [&](ValueRange loops) {
+              Value acc = run(nest.start, loops)[0];
+              acc = nest.laneOrder ? reduceInLaneOrder(loops, acc)
+                                   : reduceInLoopOrder(loops, acc);
+              for (auto [write, element] :
+                   llvm::zip(nest.finish.writes, run(nest.finish, loops, acc)))
+                b.make<memref::StoreOp>(element, write.array,
+                                        indicesOf(write, loops));
+            });
+}
+
+namespace {
+
+struct ConvertToLoops : tile::impl::ConvertToLoopsPassBase<ConvertToLoops> {
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    IRRewriter rewriter(&getContext());
+    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (!isa<linalg::LinalgOp, FusedOp, PrintOp>(op) ||
+          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+        return WalkResult::advance();
+      if (auto print = dyn_cast<PrintOp>(op)) {
+        lowerPrint(print, symbols);
+        return WalkResult::skip();
+      }
+      rewriter.setInsertionPoint(op);
+      if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
+        if (failed(linalg::linalgOpToLoops(rewriter, structured)))
+          return WalkResult::advance();
+      } else if (std::optional<Nest> nest = Nest::read(op)) {
+        FusedLoops(op, *nest).emit();
+      }
+      op->erase();
+      return WalkResult::skip();
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,130 @@
+// Strip-mined loops for a nest without a reduction.
+
+#include "Loops.h"
+#include "Schedule.h"
+
+using namespace tile;
+using namespace tile::rvv;
+
+namespace {
+
+/// Loops carry the elements left, then an address for each read and each write.
+class ElementwiseEmitter {
+public:
+  ElementwiseEmitter(ScalarBuilder &b, const Layout &layout,
+                     const Schedule &schedule)
+      : b(b), layout(layout), schedule(schedule), loop(schedule.vectors.loop) {}
+
+  void emitRow(ArrayRef<Value> indices);
+
+private:
+  Values plainStrip(Values state);
+  Values pipelinedStrips(Values state, Value vlmax);
+  Values loadAll(Strip &strip, Values &state, Value vl);
+  void storeAll(Strip &strip, Values &state, Value vl, ValueRange results);
+  Value load(Strip &strip, Values &state, Value vl, size_t read);
+
+  ScalarBuilder &b;
+  const Layout &layout;
+  const Schedule &schedule;
+  unsigned loop;
+  /// The elements that are the same all along the row; null for the others.
+  Values invariants;
+};
+
+} // namespace
+
+Value ElementwiseEmitter::load(Strip &strip, Values &state, Value vl,
+                               size_t read) {
+  if (invariants[read])
+    return invariants[read];
+  const Stream &stream = layout.finish[read];
+  Value &address = state[1 + read];
+  Value element = strip.load(stream, address);
+  address = stream.advance(b, address, loop, vl);
+  return element;
+}
+
+Values ElementwiseEmitter::loadAll(Strip &strip, Values &state, Value vl) {
+  return llvm::map_to_vector(llvm::seq(layout.finish.size()), [&](size_t read) {
+    return load(strip, state, vl, read);
+  });
+}
+
+void ElementwiseEmitter::storeAll(Strip &strip, Values &state, Value vl,
+                                  ValueRange results) {
+  for (auto [i, stream] : llvm::enumerate(layout.writes)) {
+    Value &address = state[1 + layout.finish.size() + i];
+    strip.store(stream, address, results[i]);
+    address = stream.advance(b, address, loop, vl);
+  }
+}
+
+Values ElementwiseEmitter::plainStrip(Values state) {
+  Value vl = createVL(b, schedule.vectors, state[0]);
+  Strip strip(b, schedule.vectors, vl);
+  Values results = strip.run(layout.nest.finish, [&](size_t read) {
+    return load(strip, state, vl, read);
+  });
+  state[0] = b.sub(state[0], vl);
+  storeAll(strip, state, vl, results);
+  return state;
+}
+
+/// Whole strips, each loaded between the arithmetic and the store of the one
+/// before it. A result may be an input's own buffer: strips never overlap.
+Values ElementwiseEmitter::pipelinedStrips(Values state, Value vlmax) {
+  size_t size = state.size();
+  auto runStrip = [&](Values &state, bool loadsNext) {
+    Strip strip(b, schedule.vectors, vlmax);
+    Values results = strip.run(layout.nest.finish,
+                               [&](size_t read) { return state[size + read]; });
+    state.truncate(size);
+    if (loadsNext)
+      state.append(loadAll(strip, state, vlmax));
+    storeAll(strip, state, vlmax, results);
+  };
+  Strip first(b, schedule.vectors, vlmax);
+  state.append(loadAll(first, state, vlmax));
+  state[0] = b.sub(state[0], vlmax);
+  Value turn = b.mul(vlmax, b.index(schedule.unroll));
+  state = repeatWhileAtLeast(b, turn, state, [&](ValueRange carried) {
+    Values next(carried);
+    for (unsigned i = 0; i < schedule.unroll; ++i)
+      runStrip(next, /*loadsNext=*/true);
+    next[0] = b.sub(next[0], turn);
+    return next;
+  });
+  runStrip(state, /*loadsNext=*/false);
+  return state;
+}
+
+void ElementwiseEmitter::emitRow(ArrayRef<Value> indices) {
+  Values state{layout.extents[loop]};
+  for (const Stream &stream :
+       llvm::concat<const Stream>(layout.finish, layout.writes))
+    state.push_back(stream.addressAt(b, indices));
+  // An empty row may have no element to load.
+  b.ifThen(b.less(b.index(0), state[0]), [&] {
+    invariants.clear();
+    for (auto [i, read] : llvm::enumerate(layout.finish))
+      invariants.push_back(read.spacing(loop) == Spacing::Invariant
+                               ? loadScalar(b, read, state[1 + i])
+                               : Value());
+    if (schedule.loadsAhead) {
+      Value vlmax = createVL(b, schedule.vectors);
+      state = b.ifElse(
+          b.lessEqual(vlmax, state[0]),
+          [&] { return pipelinedStrips(state, vlmax); }, [&] { return state; });
+    }
+    repeatWhileAtLeast(b, b.index(1), state,
+                       [&](ValueRange carried) { return plainStrip(carried); });
+  });
+}
+
+void rvv::emitElementwise(ScalarBuilder &b, const Layout &layout,
+                          const Schedule &schedule) {
+  ElementwiseEmitter emitter(b, layout, schedule);
+  forOuterLoops(b, layout, {schedule.vectors.loop},
+                [&](const Values &indices) { emitter.emitRow(indices); });
+}

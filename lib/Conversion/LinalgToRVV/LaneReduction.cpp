@@ -1,0 +1,207 @@
+// Reductions in the lane order. A register group holds as many of the 64 lanes
+// as it can, and a block is passed over once for each such group.
+
+#include "Loops.h"
+#include "Schedule.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Conversion/LaneOrder.h"
+
+using namespace tile;
+using namespace tile::rvv;
+
+namespace {
+
+class LaneEmitter {
+public:
+  LaneEmitter(ScalarBuilder &b, const Layout &layout, const Schedule &schedule,
+              Values indices)
+      : b(b), layout(layout), schedule(schedule), indices(std::move(indices)),
+        element(layout.nest.accumulatorType()), loop(schedule.vectors.loop) {}
+
+  void emit(Operation *op);
+
+private:
+  Values runScalar(const Stage &stage, ArrayRef<Stream> reads, Value acc = {});
+  Value laneAddress(Value lanes, Value lane);
+  Value loadLanes(const Vectors &vectors, Value lanes, Value lane, Value vl) {
+    return b.make<rvv::LoadOp>(vectors.typeOf(element),
+                               laneAddress(lanes, lane), Value(), vl, Value());
+  }
+  void storeLanes(Value vector, Value lanes, Value lane, Value vl) {
+    b.make<rvv::StoreOp>(vector, laneAddress(lanes, lane), Value(), vl);
+  }
+
+  void forEachGroup(function_ref<void(Value lane, Value vl)> body);
+  Value step(Value vl, ArrayRef<Value> at, Value acc, bool keepsTail);
+
+  void fill(Value lanes, Value value);
+  void accumulateRun(Value lanes, Value first, Value length);
+  void accumulateRows(Value lanes, Value first, Value length);
+  Value fold(Value lanes);
+
+  ScalarBuilder &b;
+  const Layout &layout;
+  const Schedule &schedule;
+  Values indices;
+  Type element;
+  unsigned loop;
+  Value start;
+};
+
+} // namespace
+
+Values LaneEmitter::runScalar(const Stage &stage, ArrayRef<Stream> reads,
+                              Value acc) {
+  Values elements;
+  for (const Stream &read : reads)
+    elements.push_back(loadScalar(b, read, read.addressAt(b, indices)));
+  return stage.instantiate(b, elements, acc);
+}
+
+Value LaneEmitter::laneAddress(Value lanes, Value lane) {
+  return offsetBy(b, b.make<AddressOp>(lanes),
+                  b.mul(lane, b.index(bytesOf(element))));
+}
+
+void LaneEmitter::forEachGroup(function_ref<void(Value, Value)> body) {
+  Value all = b.index(kLanes);
+  Value vl =
+      createVL(b, schedule.vectors, b.min(createVL(b, schedule.vectors), all));
+  repeatWhileAtLeast(b, b.index(1), all, [&](ValueRange left) {
+    body(b.sub(all, left[0]), vl);
+    return Values{b.sub(left[0], vl)};
+  });
+}
+
+Value LaneEmitter::step(Value vl, ArrayRef<Value> at, Value acc,
+                        bool keepsTail) {
+  Strip strip(b, schedule.vectors, vl);
+  Value next = strip.run(
+      layout.nest.step,
+      [&](size_t i) {
+        return strip.load(layout.step[i], layout.step[i].addressAt(b, at));
+      },
+      acc)[0];
+  return keepsTail ? strip.withTail(next, acc) : strip.broadcast(next);
+}
+
+void LaneEmitter::fill(Value lanes, Value value) {
+  forEachGroup([&](Value lane, Value vl) {
+    storeLanes(Strip(b, schedule.vectors, vl).broadcast(value), lanes, lane,
+               vl);
+  });
+}
+
+/// With one reduction loop, a group's lanes stay in registers.
+void LaneEmitter::accumulateRun(Value lanes, Value first, Value length) {
+  Value turns = b.div(length, b.index(kLanes));
+  Value whole = b.mul(turns, b.index(kLanes));
+  forEachGroup([&](Value lane, Value vl) {
+    Values at = indices;
+    at[loop] = b.add(first, lane);
+    PipelinedReduction pipeline{
+        layout.nest.step, schedule.vectors, vl, schedule.unroll, {}, {{}}};
+    for (const Stream &read : layout.step) {
+      pipeline.readsOf[0].push_back(pipeline.cursors.size());
+      pipeline.cursors.push_back({&read, read.addressAt(b, at),
+                                  b.mul(read.strides[loop], b.index(kLanes))});
+    }
+    Value acc = pipeline.emit(b, turns, [&] {
+      return Values{Strip(b, schedule.vectors, vl).broadcast(start)};
+    })[0];
+
+    at[loop] = b.add(at[loop], whole);
+    Value rest = b.sub(b.sub(length, whole), lane);
+    if (!isConstantIntValue(b.sub(length, whole), 0))
+      acc = b.ifElse(
+          b.less(b.index(0), rest),
+          [&] { return Values{step(b.min(rest, vl), at, acc, true)}; },
+          [&] { return Values{acc}; })[0];
+    storeLanes(acc, lanes, lane, vl);
+  });
+}
+
+/// With several, a row may start at any lane, so the lanes stay in memory.
+void LaneEmitter::accumulateRows(Value lanes, Value first, Value length) {
+  fill(lanes, start);
+  ValueRange extents =
+      ValueRange(layout.extents).drop_front(layout.numParallel);
+  b.ifThen(b.less(b.index(0), length), [&] {
+    Values state{length};
+    state.append(delinearize(b, first, extents));
+    repeatWhileAtLeast(b, b.index(1), state, [&](ValueRange carried) {
+      Values next(carried), at = indices;
+      llvm::copy(carried.drop_front(), at.begin() + layout.numParallel);
+      Value lane = b.rem(b.sub(length, next[0]), b.index(kLanes));
+      Value vl = createVL(b, schedule.vectors,
+                          b.min(b.min(next[0], b.sub(b.index(kLanes), lane)),
+                                b.sub(extents.back(), next.back())));
+      Value acc = loadLanes(schedule.vectors, lanes, lane, vl);
+      storeLanes(step(vl, at, acc, false), lanes, lane, vl);
+
+      next[0] = b.sub(next[0], vl);
+      Value carry = vl;
+      for (size_t dim = extents.size(); dim-- > 0;) {
+        Value moved = b.add(next[1 + dim], carry);
+        Value wraps = b.equal(moved, extents[dim]);
+        next[1 + dim] = b.select(wraps, b.index(0), moved);
+        carry = b.select(wraps, b.index(1), b.index(0));
+      }
+      return next;
+    });
+  });
+}
+
+static Value sumByHalving(Values terms, function_ref<Value(Value, Value)> add) {
+  for (size_t half = terms.size() / 2; half >= 1; half /= 2)
+    for (size_t i : llvm::seq(half))
+      terms[i] = add(terms[i], terms[i + half]);
+  return terms.front();
+}
+
+/// Works on pieces that fill a register at the least VLEN, and then on scalars.
+Value LaneEmitter::fold(Value lanes) {
+  constexpr int64_t kPiece = 4;
+  Vectors vectors = schedule.vectors;
+  vectors.lanes = kPiece / kMinScale;
+  Value vl = b.index(kPiece);
+  Strip strip(b, vectors, vl);
+  // Loading them all first keeps the adds from waiting.
+  Values pieces;
+  for (int64_t lane = 0; lane < kLanes; lane += kPiece)
+    pieces.push_back(loadLanes(vectors, lanes, b.index(lane), vl));
+  storeLanes(
+      sumByHalving(pieces, [&](Value x, Value y) { return strip.add(x, y); }),
+      lanes, b.index(0), vl);
+  Values sums;
+  for (int64_t lane : llvm::seq(kPiece))
+    sums.push_back(b.make<memref::LoadOp>(lanes, b.index(lane)));
+  return sumByHalving(sums, [&](Value x, Value y) { return b.add(x, y); });
+}
+
+void LaneEmitter::emit(Operation *op) {
+  start = runScalar(layout.nest.start, layout.start)[0];
+  Value count = b.index(1);
+  for (Value extent : llvm::drop_begin(layout.extents, layout.numParallel))
+    count = b.mul(extent, count);
+  auto accumulate = [&](Value lanes, Value first, Value length) {
+    if (loop == layout.numParallel)
+      accumulateRun(lanes, first, length);
+    else
+      accumulateRows(lanes, first, length);
+  };
+  auto clear = [&](Value lanes) { fill(lanes, b.zero(element)); };
+  auto sumLanes = [&](Value lanes) { return fold(lanes); };
+  Value sum =
+      emitLaneOrder(b, op, element, count, {accumulate, clear, sumLanes});
+  for (auto [write, result] : llvm::zip(
+           layout.writes, runScalar(layout.nest.finish, layout.finish, sum)))
+    storeScalar(b, write.addressAt(b, indices), result);
+}
+
+void rvv::emitLaneReduction(ScalarBuilder &b, Operation *op,
+                            const Layout &layout, const Schedule &schedule) {
+  forOuterLoops(b, layout, {}, [&](const Values &indices) {
+    LaneEmitter(b, layout, schedule, indices).emit(op);
+  });
+}

@@ -1,0 +1,56 @@
+// A nest on buffers, as addresses that move by a stride in each loop.
+
+#ifndef TILE_LIB_CONVERSION_LINALGTORVV_LAYOUT_H
+#define TILE_LIB_CONVERSION_LINALGTORVV_LAYOUT_H
+
+#include "tile/Dialect/Tile/Nest.h"
+#include "tile/Transforms/Scalars.h"
+
+namespace tile::rvv {
+
+/// How the elements of a stream lie along one loop.
+enum class Spacing : uint8_t { Invariant, Unit, Strided };
+
+struct Stream {
+  const Access *access;
+  /// A pointer, or the value itself of a scalar or an index.
+  Value base;
+  /// For each loop: bytes for a pointer, and steps for an index.
+  Values strides;
+
+  Type elementType() const { return access->element.getType(); }
+  Spacing spacing(std::optional<unsigned> loop) const;
+
+  /// `address` moved by `count` iterations of `loop`.
+  Value advance(ScalarBuilder &b, Value address, unsigned loop,
+                Value count) const;
+  /// The address at the given iterations; a null index stands for zero.
+  Value addressAt(ScalarBuilder &b, ArrayRef<Value> indices) const;
+};
+
+/// The loops are the nest's, less those of extent one, and merged wherever
+/// every stream runs through two of them as through one. There is always a
+/// loop of each kind that the nest needs.
+struct Layout {
+  Layout(ScalarBuilder &b, const Nest &nest);
+
+  const Nest &nest;
+  /// Parallel loops first.
+  Values extents;
+  unsigned numParallel = 0;
+  SmallVector<Stream, 2> start, step, finish, writes;
+
+  std::optional<int64_t> staticExtent(unsigned loop) const;
+  unsigned numLoops() const { return extents.size(); }
+};
+
+/// A pointer moved by bytes, or an index by steps.
+Value offsetBy(ScalarBuilder &b, Value address, Value offset);
+
+/// The integer or float that holds an `element` in memory.
+Type memoryType(Type element);
+int64_t bytesOf(Type element);
+
+} // namespace tile::rvv
+
+#endif // TILE_LIB_CONVERSION_LINALGTORVV_LAYOUT_H

@@ -1,0 +1,152 @@
+#include "Loops.h"
+
+#include "tile/Dialect/RVV/RVVOps.h"
+
+using namespace tile;
+using namespace tile::rvv;
+
+Value rvv::createVL(ScalarBuilder &b, const Vectors &vectors, Value remaining) {
+  // Only the ratio of SEW to LMUL sets VLMAX, and LLVM picks the SEW it needs.
+  return b.make<SetVLOp>(b.getIndexType(), remaining,
+                         vectors.typeOf(b.getI8Type()));
+}
+
+void rvv::forOuterLoops(ScalarBuilder &b, const Layout &layout,
+                        ArrayRef<std::optional<unsigned>> skipped,
+                        function_ref<void(Values)> body) {
+  SmallVector<unsigned> loops;
+  Values extents;
+  for (unsigned loop : llvm::seq(layout.numParallel))
+    if (!llvm::is_contained(skipped, loop) && layout.staticExtent(loop) != 1) {
+      loops.push_back(loop);
+      extents.push_back(layout.extents[loop]);
+    }
+  b.forEach(extents, [&](ValueRange values) {
+    Values indices(layout.numLoops());
+    for (auto [loop, value] : llvm::zip(loops, values))
+      indices[loop] = value;
+    body(indices);
+  });
+}
+
+Values rvv::repeatUntilBelow(ScalarBuilder &b, Value least, ValueRange inits,
+                             function_ref<Values(ValueRange)> body) {
+  return b
+      .make<scf::WhileOp>(
+          inits.getTypes(), inits,
+          [&](OpBuilder &, Location, ValueRange carried) {
+            Values next = body(carried);
+            b.make<scf::ConditionOp>(b.lessEqual(least, next[0]), next);
+          },
+          [&](OpBuilder &, Location, ValueRange carried) {
+            b.make<scf::YieldOp>(carried);
+          })
+      .getResults();
+}
+
+Values rvv::repeatWhileAtLeast(ScalarBuilder &b, Value least, ValueRange inits,
+                               function_ref<Values(ValueRange)> body) {
+  return b.ifElse(
+      b.lessEqual(least, inits[0]),
+      [&] { return repeatUntilBelow(b, least, inits, body); },
+      [&] { return Values(inits); });
+}
+
+namespace {
+
+/// What a pipelined loop carries.
+struct State {
+  Value left;
+  Values accumulators, elements, addresses;
+
+  Values pack() const {
+    Values all{left};
+    for (const Values *part : {&accumulators, &elements, &addresses})
+      all.append(*part);
+    return all;
+  }
+
+  State withValues(ValueRange all) const {
+    ValueRange rest = all.drop_front(1 + accumulators.size());
+    return {all[0], all.slice(1, accumulators.size()),
+            rest.take_front(elements.size()), rest.drop_front(elements.size())};
+  }
+};
+
+} // namespace
+
+Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
+                                function_ref<Values()> start) const {
+  SmallVector<size_t> lastReader(cursors.size());
+  for (auto [row, reads] : llvm::enumerate(readsOf))
+    for (size_t cursor : reads)
+      lastReader[cursor] = row;
+
+  // Reloads keep their tail, as the accumulators do, so the loop needs no
+  // vsetvli.
+  auto load = [&](State &state, size_t i) {
+    state.elements[i] =
+        Strip(b, vectors, vl)
+            .load(*cursors[i].stream, state.addresses[i], state.elements[i]);
+    state.addresses[i] = offsetBy(b, state.addresses[i], cursors[i].step);
+  };
+  auto loadAll = [&](State &state) {
+    state.elements.resize(cursors.size());
+    for (size_t i : llvm::seq(cursors.size()))
+      load(state, i);
+  };
+  auto step = [&](State &state, bool loadsNext) {
+    Strip strip(b, vectors, vl);
+    for (auto [row, acc] : llvm::enumerate(state.accumulators)) {
+      ArrayRef<size_t> reads = readsOf[row];
+      acc = strip.broadcast(strip.run(
+          stage, [&](size_t i) { return state.elements[reads[i]]; }, acc)[0]);
+      // Scalars first: they issue in the shadow of the vector work before them.
+      for (bool isVectorTurn : {false, true})
+        for (size_t i : reads)
+          if (loadsNext && lastReader[i] == row &&
+              isVector(state.elements[i]) == isVectorTurn &&
+              !isConstantIntValue(cursors[i].step, 0))
+            load(state, i);
+    }
+  };
+
+  State shape{
+      count,
+      Values(readsOf.size()),
+      {},
+      llvm::map_to_vector(cursors, [](const Cursor &c) { return c.address; })};
+  auto begin = [&] { return State{count, start(), {}, shape.addresses}; };
+  auto pipelined = [&] {
+    State state = begin();
+    loadAll(state);
+    state.left = b.sub(count, b.index(1));
+    state = state.withValues(repeatUntilBelow(
+        b, b.index(unroll), state.pack(), [&](ValueRange carried) {
+          State inner = state.withValues(carried);
+          for (unsigned i = 0; i < unroll; ++i)
+            step(inner, /*loadsNext=*/true);
+          inner.left = b.sub(inner.left, b.index(unroll));
+          return inner.pack();
+        }));
+    step(state, /*loadsNext=*/false);
+    state.elements.clear();
+    if (std::optional<int64_t> known = getConstantIntValue(count))
+      state.left = b.index((*known - 1) % unroll);
+    return state.pack();
+  };
+  Values rest = b.ifElse(b.less(b.index(unroll), count), pipelined,
+                         [&] { return begin().pack(); });
+  return shape
+      .withValues(repeatWhileAtLeast(b, b.index(1), rest,
+                                     [&](ValueRange carried) {
+                                       State state = shape.withValues(carried);
+                                       loadAll(state);
+                                       step(state, /*loadsNext=*/false);
+                                       state.elements.clear();
+                                       state.left =
+                                           b.sub(state.left, b.index(1));
+                                       return state.pack();
+                                     }))
+      .accumulators;
+}

@@ -1,0 +1,54 @@
+// The loop shapes that the emitters share.
+
+#ifndef TILE_LIB_CONVERSION_LINALGTORVV_LOOPS_H
+#define TILE_LIB_CONVERSION_LINALGTORVV_LOOPS_H
+
+#include "Strip.h"
+
+namespace tile::rvv {
+
+Value createVL(ScalarBuilder &b, const Vectors &vectors, Value remaining = {});
+
+/// Runs `body` for each iteration of the parallel loops other than `skipped`.
+/// It gets one index a loop, null for those that it is to run itself.
+void forOuterLoops(ScalarBuilder &b, const Layout &layout,
+                   ArrayRef<std::optional<unsigned>> skipped,
+                   function_ref<void(Values indices)> body);
+
+/// Runs `body` once, and again while the first value that it carries is at
+/// least `least`.
+Values repeatUntilBelow(ScalarBuilder &b, Value least, ValueRange inits,
+                        function_ref<Values(ValueRange)> body);
+
+/// The same, but with that test before the first run too.
+Values repeatWhileAtLeast(ScalarBuilder &b, Value least, ValueRange inits,
+                          function_ref<Values(ValueRange)> body);
+
+/// One address that a software pipeline reads from.
+struct Cursor {
+  const Stream *stream;
+  Value address;
+  /// What `address` moves by in each iteration.
+  Value step;
+};
+
+/// Accumulators that take `count` steps, each loading its operands for the next
+/// step as soon as the last reader of the present ones has run.
+struct PipelinedReduction {
+  const Stage &stage;
+  Vectors vectors;
+  Value vl;
+  unsigned unroll;
+  SmallVector<Cursor> cursors;
+  /// For each accumulator, the cursor behind each of the stage's reads.
+  SmallVector<SmallVector<size_t>> readsOf;
+
+  /// `start` gives the first accumulators. It is called in each branch, since
+  /// LLVM would set up accumulators that cross a branch a second time.
+  Values emit(ScalarBuilder &b, Value count,
+              function_ref<Values()> start) const;
+};
+
+} // namespace tile::rvv
+
+#endif // TILE_LIB_CONVERSION_LINALGTORVV_LOOPS_H

@@ -1,0 +1,10 @@
+tile_add_library(TileDialect SOURCES
+  RVV/RVVDialect.cpp
+  Tile/Bufferization.cpp
+  Tile/Folds.cpp
+  Tile/LoweringOps.cpp
+  Tile/MemoryOps.cpp
+  Tile/Nest.cpp
+  Tile/Shapes.cpp
+  Tile/TileDialect.cpp
+  Tile/ValueOps.cpp)

@@ -1,0 +1,387 @@
+#include "tile/Dialect/Tile/Nest.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/Tile/TileOps.h"
+
+using namespace tile;
+
+AffineMap tile::leadingLoops(MLIRContext *context, unsigned count,
+                             unsigned numLoops) {
+  return AffineMap::getMultiDimMapWithTargets(
+      numLoops, llvm::to_vector(llvm::seq(count)), context);
+}
+
+bool tile::coversOnce(AffineMap map, ArrayRef<int64_t> shape) {
+  unsigned loops = 0;
+  for (auto [i, expr] : llvm::enumerate(map.getResults())) {
+    if (expr == 0 && shape[i] == 1)
+      continue;
+    if (!isa<AffineDimExpr>(expr) ||
+        llvm::is_contained(map.getResults().take_front(i), expr))
+      return false;
+    ++loops;
+  }
+  return loops == map.getNumDims();
+}
+
+std::optional<SmallVector<int64_t>>
+tile::linearCoefficients(AffineExpr expr, unsigned numLoops) {
+  SmallVector<int64_t> result(numLoops + 1);
+  if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
+    result[dim.getPosition()] = 1;
+    return result;
+  }
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
+    result.back() = constant.getValue();
+    return result;
+  }
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return std::nullopt;
+  auto lhs = linearCoefficients(binary.getLHS(), numLoops);
+  auto rhs = linearCoefficients(binary.getRHS(), numLoops);
+  bool adds = expr.getKind() == AffineExprKind::Add;
+  bool scales = expr.getKind() == AffineExprKind::Mul &&
+                isa<AffineConstantExpr>(binary.getRHS());
+  if (!lhs || !rhs || !(adds || scales))
+    return std::nullopt;
+  for (auto [term, a, b] : llvm::zip(result, *lhs, *rhs))
+    term = adds ? a + b : a * rhs->back();
+  return result;
+}
+
+SmallVector<Operation *> Stage::computation() const {
+  SmallVector<Operation *> ops;
+  if (body)
+    for (Operation &op : *body)
+      if (!isa<linalg::IndexOp, linalg::YieldOp>(op))
+        ops.push_back(&op);
+  return ops;
+}
+
+SmallVector<Value> Stage::instantiate(OpBuilder &builder, ValueRange elements,
+                                      Value accumulator) const {
+  IRMapping mapping;
+  for (auto [read, element] : llvm::zip_equal(reads, elements))
+    mapping.map(read.element, element);
+  if (accumulatorIn)
+    mapping.map(accumulatorIn, accumulator);
+  for (Operation *op : computation())
+    builder.clone(*op, mapping);
+  if (accumulatorOut)
+    return {mapping.lookupOrDefault(accumulatorOut)};
+  return llvm::map_to_vector(writes, [&](const Access &write) {
+    return mapping.lookupOrDefault(write.element);
+  });
+}
+
+SmallVector<const Access *> Nest::accesses() const {
+  SmallVector<const Access *> all;
+  for (const Stage *stage : {&start, &step, &finish})
+    for (const Access &read : stage->reads)
+      all.push_back(&read);
+  for (const Access &write : finish.writes)
+    all.push_back(&write);
+  return all;
+}
+
+std::pair<Value, unsigned> Nest::extentSource(unsigned loop) const {
+  std::pair<Value, unsigned> source;
+  for (const Access *access : accesses()) {
+    if (!access->isArray())
+      continue;
+    for (auto [dim, expr] : llvm::enumerate(access->map.getResults())) {
+      if (expr != getAffineDimExpr(loop, expr.getContext()))
+        continue;
+      if (ShapedType::isStatic(shapeOf(access->array.getType())[dim]))
+        return {access->array, dim};
+      if (!source.first)
+        source = {access->array, dim};
+    }
+  }
+  return source;
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+/// Reads `op` with its loops renumbered by `loops`.
+static Stage readStage(linalg::LinalgOp op, AffineMap loops,
+                       function_ref<bool(OpOperand &)> isAccumulator,
+                       function_ref<Value(Value)> arrayOf) {
+  Stage stage;
+  stage.body = op.getBlock();
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value element = op.getMatchingBlockArgument(&operand);
+    bool isOutput = op.isDpsInit(&operand);
+    Value yielded =
+        isOutput ? op.getMatchingYieldValue(&operand)->get() : Value();
+    if (isAccumulator(operand)) {
+      stage.accumulatorIn = element;
+      stage.accumulatorOut = yielded;
+      continue;
+    }
+    Value array = arrayOf(operand.get());
+    AffineMap map = op.getMatchingIndexingMap(&operand).compose(loops);
+    if (!isOutput || !element.use_empty())
+      stage.reads.push_back({array, map, element});
+    if (isOutput)
+      stage.writes.push_back({array, map, yielded});
+  }
+  for (auto index : stage.body->getOps<linalg::IndexOp>())
+    stage.reads.push_back(
+        {Value(), loops.getSliceMap(index.getDim(), 1), index.getResult()});
+  return stage;
+}
+
+static Nest readFused(FusedOp op) {
+  Nest nest;
+  nest.laneOrder = op.getLanes();
+  for (auto [stage, generic] :
+       llvm::zip(std::array{&nest.start, &nest.step, &nest.finish},
+                 op.getBody()->getOps<linalg::GenericOp>())) {
+    *stage = readStage(
+        generic,
+        AffineMap::getMultiDimIdentityMap(generic.getNumLoops(),
+                                          op.getContext()),
+        [&](OpOperand &operand) {
+          return operand.get() == op.getAccumulator();
+        },
+        [&](Value name) {
+          return op.getOperand(cast<BlockArgument>(name).getArgNumber());
+        });
+    if (stage == &nest.step) {
+      nest.numParallel = generic.getNumParallelLoops();
+      nest.numReduction = generic.getNumReductionLoops();
+    }
+  }
+  nest.start.accumulatorIn = nullptr;
+  return nest;
+}
+
+static std::optional<Nest> readLinalg(linalg::LinalgOp op) {
+  Nest nest;
+  nest.numParallel = op.getNumParallelLoops();
+  nest.numReduction = op.getNumReductionLoops();
+  bool reduces = nest.numReduction != 0;
+  if (op.getBlock()->getNumArguments() != op->getNumOperands() ||
+      (reduces && op.getNumDpsInits() != 1))
+    return std::nullopt;
+
+  SmallVector<unsigned> positions;
+  unsigned parallel = 0, reduction = nest.numParallel;
+  for (utils::IteratorType kind : op.getIteratorTypesArray())
+    positions.push_back(kind == utils::IteratorType::parallel ? parallel++
+                                                              : reduction++);
+  AffineMap loops = AffineMap::getMultiDimMapWithTargets(
+      nest.numLoops(), positions, op.getContext());
+  (reduces ? nest.step : nest.finish) = readStage(
+      op, loops,
+      [&](OpOperand &operand) { return reduces && op.isDpsInit(&operand); },
+      [](Value array) { return array; });
+  if (!reduces)
+    return nest;
+
+  OpOperand *output = op.getDpsInitOperand(0);
+  AffineMap map = op.getMatchingIndexingMap(output).compose(loops);
+  for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
+    if (map.isFunctionOfDim(loop))
+      return std::nullopt;
+  Value element = nest.step.accumulatorIn;
+  Access access{
+      output->get(),
+      AffineMap::get(nest.numParallel, 0, map.getResults(), op.getContext()),
+      element};
+  nest.start.reads.push_back(access);
+  nest.finish.writes.push_back(access);
+  nest.start.accumulatorOut = nest.finish.accumulatorIn = element;
+  return nest;
+}
+
+std::optional<Nest> Nest::read(Operation *op) {
+  std::optional<Nest> nest;
+  if (auto fused = dyn_cast<FusedOp>(op))
+    nest = readFused(fused);
+  else if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    nest = readLinalg(structured);
+  if (!nest || nest->finish.writes.empty())
+    return std::nullopt;
+
+  // An index inside a nested region would escape the stage's reads.
+  WalkResult nestedIndex = op->walk([](linalg::IndexOp index) {
+    return isa<linalg::LinalgOp>(index->getParentOp())
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  });
+  if (nestedIndex.wasInterrupted())
+    return std::nullopt;
+  for (const Access *access : nest->accesses())
+    for (AffineExpr expr : access->map.getResults())
+      if (!linearCoefficients(expr, nest->numLoops()))
+        return std::nullopt;
+  for (const Access &write : nest->finish.writes)
+    if (!coversOnce(write.map, shapeOf(write.array.getType())))
+      return std::nullopt;
+  for (unsigned loop : llvm::seq(nest->numLoops()))
+    if (!nest->extentSource(loop).first)
+      return std::nullopt;
+  return nest;
+}
+
+//===----------------------------------------------------------------------===//
+// Building
+//===----------------------------------------------------------------------===//
+
+static Value createIndex(OpBuilder &builder, Location loc, AffineMap map) {
+  if (auto dim = dyn_cast<AffineDimExpr>(map.getResult(0)))
+    return linalg::IndexOp::create(builder, loc, dim.getPosition());
+  SmallVector<Value> loops;
+  for (unsigned loop : llvm::seq(map.getNumDims()))
+    loops.push_back(linalg::IndexOp::create(builder, loc, loop));
+  return affine::AffineApplyOp::create(builder, loc, map, loops);
+}
+
+/// `nameOf` gives the operand that stands for an access's array. `accumulator`
+/// is null in an elementwise nest.
+static linalg::GenericOp
+createStage(OpBuilder &builder, Location loc, const Stage &stage,
+            unsigned numParallel, unsigned numLoops, Value accumulator,
+            function_ref<Value(const Access &, bool isWrite)> nameOf) {
+  SmallVector<Value> inputs, outputs;
+  SmallVector<AffineMap> maps;
+  SmallVector<Type> results;
+  AffineMap own = leadingLoops(builder.getContext(), numParallel, numLoops);
+  bool isEpilogue = accumulator && !stage.accumulatorOut;
+  if (isEpilogue) {
+    inputs.push_back(accumulator);
+    maps.push_back(own);
+  }
+  for (const Access &read : stage.reads) {
+    if (!read.isArray())
+      continue;
+    inputs.push_back(nameOf(read, false));
+    maps.push_back(read.map);
+  }
+  if (stage.accumulatorOut) {
+    outputs.push_back(accumulator);
+    maps.push_back(own);
+  }
+  for (const Access &write : stage.writes) {
+    outputs.push_back(nameOf(write, true));
+    maps.push_back(write.map);
+  }
+  for (Value output : outputs)
+    if (isa<TensorType>(output.getType()))
+      results.push_back(output.getType());
+  SmallVector<utils::IteratorType> kinds(numParallel,
+                                         utils::IteratorType::parallel);
+  kinds.resize(numLoops, utils::IteratorType::reduction);
+
+  return linalg::GenericOp::create(
+      builder, loc, results, inputs, outputs, maps, kinds,
+      [&](OpBuilder &body, Location, ValueRange arguments) {
+        size_t next = isEpilogue;
+        SmallVector<Value> elements;
+        for (const Access &read : stage.reads)
+          elements.push_back(read.isArray()   ? arguments[next++]
+                             : read.isIndex() ? createIndex(body, loc, read.map)
+                                              : read.array);
+        linalg::YieldOp::create(body, loc,
+                                stage.instantiate(body, elements,
+                                                  isEpilogue
+                                                      ? arguments.front()
+                                                      : arguments.back()));
+      });
+}
+
+static Value arrayItself(const Access &access, bool) { return access.array; }
+
+Operation *Nest::createUnfused(OpBuilder &builder, Location loc,
+                               Value accumulator) const {
+  Operation *last = nullptr;
+  for (const Stage *stage : {&start, &step, &finish}) {
+    if (stage == &finish && finish.writes.front().array == accumulator &&
+        finish.computation().empty())
+      break;
+    last = createStage(builder, loc, *stage, numParallel,
+                       stage == &step ? numLoops() : numParallel,
+                       last ? last->getResult(0) : accumulator, arrayItself);
+  }
+  return last;
+}
+
+Operation *Nest::create(OpBuilder &builder, Location loc) const {
+  if (!reduces())
+    return createStage(builder, loc, finish, numParallel, numParallel, Value(),
+                       arrayItself);
+
+  llvm::MapVector<Value, unsigned> inputs;
+  for (const Stage *stage : {&start, &step, &finish})
+    for (const Access &read : stage->reads)
+      if (read.isArray())
+        inputs.try_emplace(read.array, inputs.size());
+  SmallVector<Value> outputs;
+  SmallVector<Type> results;
+  for (const Access &write : finish.writes) {
+    outputs.push_back(write.array);
+    if (isa<TensorType>(write.array.getType()))
+      results.push_back(write.array.getType());
+  }
+  auto fused =
+      FusedOp::create(builder, loc, results, llvm::to_vector(inputs.keys()),
+                      outputs, laneOrder);
+
+  OpBuilder::InsertionGuard guard(builder);
+  Block *body = builder.createBlock(&fused.getRegion());
+  for (Type type : fused.getOperandTypes())
+    body->addArgument(
+        MemRefType::get(shapeOf(type), getElementTypeOrSelf(type)), loc);
+  Shape shape;
+  for (unsigned loop : llvm::seq(numParallel)) {
+    auto [array, dim] = extentSource(loop);
+    shape.push_back(shapeOf(array.getType())[dim]);
+  }
+  Value accumulator =
+      body->addArgument(MemRefType::get(shape, accumulatorType()), loc);
+  auto nameOf = [&](const Access &access, bool isWrite) -> Value {
+    return body->getArgument(isWrite ? inputs.size() +
+                                           (&access - finish.writes.data())
+                                     : inputs.lookup(access.array));
+  };
+  for (const Stage *stage : {&start, &step, &finish})
+    createStage(builder, loc, *stage, numParallel,
+                stage == &step ? numLoops() : numParallel, accumulator, nameOf);
+  return fused;
+}
+
+StageBuilder::StageBuilder(MLIRContext *context, Location loc)
+    : body(std::make_unique<Block>()), bodyBuilder(context), loc(loc) {
+  bodyBuilder.setInsertionPointToEnd(body.get());
+  result.body = body.get();
+}
+
+Value StageBuilder::read(Value array, AffineMap map) {
+  if (array && !isa<ShapedType>(array.getType()))
+    return array;
+  Value &element = known[{array, map}];
+  if (!element) {
+    element = body->addArgument(
+        array ? getElementTypeOrSelf(array) : bodyBuilder.getIndexType(), loc);
+    result.reads.push_back({array, map, element});
+  }
+  return element;
+}
+
+Value StageBuilder::accumulator(Type type) {
+  if (!result.accumulatorIn)
+    result.accumulatorIn = body->addArgument(type, loc);
+  return result.accumulatorIn;
+}
+
+void StageBuilder::write(Value array, AffineMap map, Value element) {
+  result.writes.push_back({array, map, element});
+}

@@ -1,0 +1,210 @@
+// Builders and verifiers of the ops that compute a tile from tiles.
+
+#include "tile/Dialect/Tile/TileOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace tile;
+
+static LogicalResult verifySameElements(Operation *op, Type lhs, Type rhs) {
+  if (getElementTypeOrSelf(lhs) == getElementTypeOrSelf(rhs))
+    return success();
+  InFlightDiagnostic error = op->emitOpError("cannot mix the element types of ")
+                             << lhs << " and " << rhs;
+  error.attachNote() << "convert one of them with 'tile.cast'";
+  return error;
+}
+
+/// Checks all but the last `skip` dimensions.
+static LogicalResult verifyBroadcast(Operation *op, Type lhs, Type rhs,
+                                     size_t skip = 0) {
+  if (failed(verifySameElements(op, lhs, rhs)))
+    return failure();
+  ArrayRef<int64_t> a = shapeOf(lhs), b = shapeOf(rhs);
+  for (size_t back = skip + 1; back <= std::min(a.size(), b.size()); ++back) {
+    int64_t x = a[a.size() - back], y = b[b.size() - back];
+    if (x == 1 || y == 1 || mayBeEqual(x, y))
+      continue;
+    InFlightDiagnostic error = op->emitOpError("cannot broadcast ")
+                               << lhs << " with " << rhs << ": ";
+    if (back == 1)
+      error << "the last dimension";
+    else
+      error << "dimension " << back << " from the end";
+    error << " is " << x << " in one and " << y << " in the other";
+
+    auto [matrix, vector] =
+        a.size() > b.size() ? std::pair(a, b) : std::pair(b, a);
+    if (vector.size() == 1 && matrix.size() > 1 &&
+        matrix[matrix.size() - 2] == vector[0])
+      error.attachNote() << "for one value a row, use "
+                         << RankedTensorType::get({vector[0], 1},
+                                                  getElementTypeOrSelf(lhs));
+    return error;
+  }
+  return success();
+}
+
+/// The declared type may be more or less static than the inferred one, and a
+/// scalar may be declared as a tile of rank 0.
+static LogicalResult verifyResult(Operation *op, Type inferred) {
+  Type declared = op->getResult(0).getType();
+  if (getElementTypeOrSelf(declared) == getElementTypeOrSelf(inferred) &&
+      succeeded(verifyCompatibleShape(shapeOf(declared), shapeOf(inferred))))
+    return success();
+  return op->emitOpError("has the result type ")
+         << declared << ", but its operands give " << inferred;
+}
+
+static LogicalResult verifyBinary(Operation *op) {
+  Type lhs = op->getOperand(0).getType(), rhs = op->getOperand(1).getType();
+  if (failed(verifyBroadcast(op, lhs, rhs)))
+    return failure();
+  return verifyResult(op, inferElementwiseType({lhs, rhs}));
+}
+
+static LogicalResult verifyReduction(Operation *op, Type terms,
+                                     IntegerAttr axisAttr) {
+  std::optional<int64_t> axis;
+  if (axisAttr)
+    axis = axisAttr.getInt();
+  if (axis && static_cast<size_t>(*axis) >= shapeOf(terms).size())
+    return op->emitOpError("axis ") << *axis << " is out of range for " << terms
+                                    << " of rank " << shapeOf(terms).size();
+  return verifyResult(op, inferReductionType(terms, axis));
+}
+
+static LogicalResult verifyMatrix(Operation *op, Type type) {
+  if (shapeOf(type).size() >= 2)
+    return success();
+  return op->emitOpError("needs at least two dimensions, but got ") << type;
+}
+
+static IntegerAttr axisAttr(OpBuilder &builder, std::optional<int64_t> axis) {
+  return axis ? builder.getI64IntegerAttr(*axis) : IntegerAttr();
+}
+
+static Type transposedType(Type type) {
+  Shape shape(shapeOf(type));
+  if (shape.size() >= 2)
+    std::swap(shape[shape.size() - 2], shape.back());
+  return RankedTensorType::get(shape, getElementTypeOrSelf(type));
+}
+
+static Type withElements(Type type, Type element) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? shaped.clone(element) : element;
+}
+
+LogicalResult AddOp::verify() { return verifyBinary(*this); }
+LogicalResult SubOp::verify() { return verifyBinary(*this); }
+LogicalResult MulOp::verify() { return verifyBinary(*this); }
+LogicalResult MaxOp::verify() { return verifyBinary(*this); }
+LogicalResult MinOp::verify() { return verifyBinary(*this); }
+
+LogicalResult DivOp::verify() {
+  if (!isa<FloatType>(getElementTypeOrSelf(getLhs())))
+    return emitOpError("divides only floats, but got ") << getLhs().getType();
+  return verifyBinary(*this);
+}
+
+LogicalResult ReluOp::verify() {
+  return verifyResult(*this, getInput().getType());
+}
+
+void AxpyOp::build(OpBuilder &builder, OperationState &state, Value alpha,
+                   Value src, Value dest, bool atomic) {
+  build(builder, state, dest.getType(), alpha, src, dest, atomic);
+}
+
+LogicalResult AxpyOp::verify() {
+  if (failed(verifySameElements(*this, getAlpha().getType(),
+                                getSrc().getType())) ||
+      failed(verifyBroadcast(*this, getSrc().getType(), getDest().getType())))
+    return failure();
+  return verifyResult(*this, getDest().getType());
+}
+
+void DotOp::build(OpBuilder &builder, OperationState &state, Value lhs,
+                  Value rhs, std::optional<int64_t> axis) {
+  Type terms = inferElementwiseType({lhs.getType(), rhs.getType()});
+  build(builder, state, inferReductionType(terms, axis), lhs, rhs,
+        axisAttr(builder, axis));
+}
+
+LogicalResult DotOp::verify() {
+  Type lhs = getLhs().getType(), rhs = getRhs().getType();
+  if (failed(verifyBroadcast(*this, lhs, rhs)))
+    return failure();
+  return verifyReduction(*this, inferElementwiseType({lhs, rhs}),
+                         getAxisAttr());
+}
+
+void SumOp::build(OpBuilder &builder, OperationState &state, Value input,
+                  std::optional<int64_t> axis) {
+  build(builder, state, inferReductionType(input.getType(), axis), input,
+        axisAttr(builder, axis));
+}
+
+LogicalResult SumOp::verify() {
+  return verifyReduction(*this, getInput().getType(), getAxisAttr());
+}
+
+void TransposeOp::build(OpBuilder &builder, OperationState &state,
+                        Value input) {
+  build(builder, state, transposedType(input.getType()), input);
+}
+
+LogicalResult TransposeOp::verify() {
+  if (failed(verifyMatrix(*this, getInput().getType())))
+    return failure();
+  return verifyResult(*this, transposedType(getInput().getType()));
+}
+
+void CastOp::build(OpBuilder &builder, OperationState &state, Value input,
+                   Type elementType) {
+  build(builder, state, withElements(input.getType(), elementType), input);
+}
+
+LogicalResult CastOp::verify() {
+  return verifyResult(*this, withElements(getInput().getType(),
+                                          getElementTypeOrSelf(getType())));
+}
+
+void MatmulOp::build(OpBuilder &builder, OperationState &state, Value lhs,
+                     Value rhs, Value acc) {
+  build(builder, state, inferMatmulType(lhs.getType(), rhs.getType()), lhs, rhs,
+        acc);
+}
+
+LogicalResult MatmulOp::verify() {
+  RankedTensorType lhs = getLhs().getType(), rhs = getRhs().getType();
+  if (failed(verifyMatrix(*this, lhs)) || failed(verifyMatrix(*this, rhs)) ||
+      failed(verifyBroadcast(*this, lhs, rhs, /*skip=*/2)))
+    return failure();
+  int64_t columns = lhs.getShape().back();
+  int64_t rows = rhs.getDimSize(rhs.getRank() - 2);
+  if (!mayBeEqual(columns, rows))
+    return emitOpError("cannot multiply ")
+           << lhs << " by " << rhs << ": the first has " << columns
+           << " columns and the second has " << rows << " rows";
+
+  RankedTensorType product = inferMatmulType(lhs, rhs);
+  if (failed(verifyResult(*this, product)))
+    return failure();
+  if (!getAcc())
+    return success();
+
+  RankedTensorType acc = getAcc().getType();
+  for (RankedTensorType target : {product, getType()}) {
+    bool fits = acc.getElementType() == target.getElementType() &&
+                acc.getRank() <= target.getRank();
+    for (auto [from, to] : llvm::zip(llvm::reverse(acc.getShape()),
+                                     llvm::reverse(target.getShape())))
+      fits &= from == 1 || mayBeEqual(from, to);
+    if (!fits)
+      return emitOpError("cannot broadcast the accumulator ")
+             << acc << " to the product " << target;
+  }
+  return success();
+}

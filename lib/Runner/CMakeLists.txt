@@ -1,0 +1,23 @@
+tile_add_library(TileRunner LINKS TileCompiler SOURCES
+  Array.cpp
+  Call.cpp
+  Files.cpp
+  Host.cpp
+  Input.cpp
+  Jit.cpp
+  Npy.cpp
+  Process.cpp
+  RISCV/Cycles.cpp
+  RISCV/Qemu.cpp
+  Run.cpp)
+
+add_library(TileQemuPlugin MODULE RISCV/Plugin.c)
+target_compile_options(TileQemuPlugin PRIVATE ${TILE_WARNINGS} -O2 -fno-sanitize=all)
+target_link_options(TileQemuPlugin PRIVATE -fno-sanitize=all)
+tile_embed($<TARGET_FILE:TileQemuPlugin> ${CMAKE_CURRENT_BINARY_DIR}/Plugin.inc)
+tile_embed(${CMAKE_CURRENT_SOURCE_DIR}/RISCV/Driver.c ${CMAKE_CURRENT_BINARY_DIR}/Driver.inc)
+target_sources(TileRunner PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR}/Driver.inc ${CMAKE_CURRENT_BINARY_DIR}/Plugin.inc)
+target_include_directories(TileRunner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(Process.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILE_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

@@ -1,0 +1,123 @@
+#include "Call.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
+
+using namespace tile;
+
+namespace {
+
+/// Where a strided memref's elements lie in its buffer, counted in elements.
+struct Placement {
+  Shape strides;
+  int64_t first = 0, size = 0;
+};
+
+} // namespace
+
+/// A dynamic stride gets a gap, so that a kernel that ignores it goes wrong.
+static std::optional<Placement> placementOf(Type type,
+                                            ArrayRef<int64_t> shape) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!buffer || buffer.getLayout().isIdentity())
+    return std::nullopt;
+  Placement placement{Shape(buffer.getStridesAndOffset().first), 0, 1};
+  auto reach = [&](size_t dim) {
+    int64_t span =
+        placement.strides[dim] * std::max<int64_t>(shape[dim] - 1, 0);
+    placement.first -= std::min<int64_t>(span, 0);
+    placement.size += std::abs(span);
+  };
+  for (size_t dim : llvm::seq(shape.size()))
+    if (ShapedType::isStatic(placement.strides[dim]))
+      reach(dim);
+  for (size_t dim = shape.size(); dim-- > 0;)
+    if (ShapedType::isDynamic(placement.strides[dim])) {
+      placement.strides[dim] = placement.size + 1;
+      reach(dim);
+    }
+  if (llvm::is_contained(shape, 0))
+    placement.first = placement.size = 0;
+  return placement;
+}
+
+Call::Call(const KernelInterface &kernel, ArrayRef<Array> operands)
+    : kernel(kernel) {
+  for (const Parameter &parameter : kernel.parameters()) {
+    const Array &array = operands[parameter.operand];
+    std::optional<Placement> placement =
+        placementOf(kernel.typeOf(parameter.operand), array.shape);
+    if (parameter.kind != Parameter::Kind::Data) {
+      words.push_back({parameter.kind == Parameter::Kind::Scalar ? array.bits(0)
+                       : placement && parameter.kind == Parameter::Kind::Stride
+                           ? placement->strides[parameter.dim]
+                           : array.shape[parameter.dim]});
+      continue;
+    }
+    size_t width = Array::elementBytes(array.element);
+    words.push_back({placement ? placement->first * width : 0,
+                     static_cast<int64_t>(buffers.size())});
+    Buffer &buffer = buffers.emplace_back(Buffer{
+        placement ? std::string(placement->size * width, '\xFF') : array.bytes,
+        kernel.isWritten(parameter.operand), parameter.operand});
+    if (placement)
+      forEachOffset(
+          array.shape, placement->strides, [&](size_t i, int64_t offset) {
+            std::memcpy(&buffer.bytes[(placement->first + offset) * width],
+                        &array.bytes[i * width], width);
+          });
+  }
+}
+
+void Call::collect(MutableArrayRef<Array> operands) {
+  for (Buffer &buffer : buffers) {
+    if (!buffer.isWritable)
+      continue;
+    Array &array = operands[buffer.operand];
+    size_t width = Array::elementBytes(array.element);
+    if (std::optional<Placement> placement =
+            placementOf(kernel.typeOf(buffer.operand), array.shape))
+      forEachOffset(
+          array.shape, placement->strides, [&](size_t i, int64_t offset) {
+            std::memcpy(&array.bytes[i * width],
+                        &buffer.bytes[(placement->first + offset) * width],
+                        width);
+          });
+    else
+      array.bytes = std::move(buffer.bytes);
+  }
+}
+
+void tile::keepOnlyPackedEntry(llvm::Module &module,
+                               const KernelInterface &kernel) {
+  for (llvm::Function &function : llvm::make_early_inc_range(module))
+    if (function.use_empty() && function.getName() != kernel.symbol)
+      function.eraseFromParent();
+  llvm::Function *callee = module.getFunction(kernel.symbol);
+  llvm::IRBuilder<> b(module.getContext());
+  llvm::Function *entry = llvm::Function::Create(
+      llvm::FunctionType::get(b.getInt32Ty(), b.getPtrTy(), /*isVarArg=*/false),
+      llvm::Function::ExternalLinkage, kPackedEntry, module);
+  entry->addRetAttr(llvm::Attribute::SExt);
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
+  SmallVector<llvm::Value *> arguments;
+  for (llvm::Argument &parameter : callee->args())
+    arguments.push_back(
+        b.CreateLoad(parameter.getType(),
+                     b.CreateConstGEP1_64(b.getInt64Ty(), entry->getArg(0),
+                                          parameter.getArgNo())));
+
+  // These hints do nothing, but tell the QEMU plugin what to count.
+  auto hint = [&](StringRef instruction) {
+    if (module.getTargetTriple().isRISCV())
+      b.CreateCall(
+          llvm::InlineAsm::get(llvm::FunctionType::get(b.getVoidTy(), false),
+                               instruction, "~{memory}",
+                               /*hasSideEffects=*/true));
+  };
+  hint("slti x0, x0, 1");
+  llvm::Value *code = b.CreateCall(callee, arguments);
+  hint("slti x0, x0, 2");
+  b.CreateRet(code);
+}

@@ -1,0 +1,52 @@
+// One call of a kernel, in a form that any target can carry out.
+
+#ifndef TILE_LIB_RUNNER_CALL_H
+#define TILE_LIB_RUNNER_CALL_H
+
+#include "tile/Compiler/Compiler.h"
+#include "tile/Runner/Run.h"
+
+namespace tile {
+
+/// `int (const uint64_t *words)`: calls the kernel with a word a parameter.
+constexpr llvm::StringLiteral kPackedEntry = "__tile_call";
+
+struct Call {
+  struct Buffer {
+    std::string bytes;
+    bool isWritable;
+    /// The argument or result that it holds, as in Parameter.
+    unsigned operand;
+  };
+  struct Word {
+    /// The bits of a scalar, or an offset in bytes into `buffer`.
+    uint64_t value;
+    /// Negative for a scalar.
+    int64_t buffer = -1;
+  };
+
+  /// `operands` has the arguments, then the results.
+  Call(const KernelInterface &kernel, ArrayRef<Array> operands);
+
+  /// Moves what the kernel wrote into `operands`.
+  void collect(MutableArrayRef<Array> operands);
+
+  const KernelInterface &kernel;
+  std::vector<Buffer> buffers;
+  std::vector<Word> words;
+
+  /// What the call returned, and the extents of the check that failed.
+  int64_t code = 0;
+  std::array<int64_t, 2> extents{};
+};
+
+/// Adds the packed entry of `kernel`, and drops the module's other kernels.
+void keepOnlyPackedEntry(llvm::Module &module, const KernelInterface &kernel);
+
+llvm::Error callOnHost(StringRef object, Call &call, RunResult &result);
+llvm::Error callOnRISCV(StringRef object, Call &call, const RunOptions &options,
+                        RunResult &result);
+
+} // namespace tile
+
+#endif // TILE_LIB_RUNNER_CALL_H

@@ -1,0 +1,123 @@
+// The forms of tile-run's --input.
+
+#include "tile/Runner/Array.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Runner/Npy.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <random>
+
+using namespace tile;
+using llvm::createStringError;
+
+static std::string nameOf(Type type) {
+  std::string name;
+  llvm::raw_string_ostream(name) << type;
+  return name;
+}
+
+static uint64_t floatBits(FloatType type, double value) {
+  APFloat number(value);
+  bool isInexact = false;
+  number.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                 &isInexact);
+  return number.bitcastToAPInt().getZExtValue();
+}
+
+/// Floats are uniform in [-1, 1), and integers take all their values.
+static llvm::Expected<Array> randomArray(StringRef extents, Type type,
+                                         uint64_t seed) {
+  Shape shape;
+  if (extents.empty() && !ShapedType::isDynamicShape(shapeOf(type))) {
+    shape = Shape(shapeOf(type));
+  } else {
+    for (StringRef extent : llvm::split(extents, 'x'))
+      if (extent.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
+        return createStringError("give the shape, as in random:64x32");
+  }
+  llvm::Expected<Array> array =
+      Array::filled(getElementTypeOrSelf(type), shape, 0);
+  if (!array)
+    return array;
+  std::mt19937_64 generator(seed);
+  auto real = dyn_cast<FloatType>(array->element);
+  uint64_t mask = array->element.isInteger(1) ? 1 : UINT64_MAX;
+  for (size_t i : llvm::seq(array->size())) {
+    uint64_t bits = generator();
+    array->setBits(
+        i, real ? floatBits(real, static_cast<double>(bits >> 11) * 0x1p-52 - 1)
+                : bits & mask);
+  }
+  return array;
+}
+
+static llvm::Expected<uint64_t> numberBits(StringRef text, Type element) {
+  if (auto real = dyn_cast<FloatType>(element)) {
+    APFloat number(real.getFloatSemantics());
+    if (llvm::Error error =
+            number.convertFromString(text, APFloat::rmNearestTiesToEven)
+                .takeError())
+      return error;
+    return number.bitcastToAPInt().getZExtValue();
+  }
+  int64_t value = 0;
+  unsigned width = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  if (text.getAsInteger(10, value) ||
+      !(width == 1 ? llvm::isUInt<1>(value) : llvm::isIntN(width, value)))
+    return createStringError(text + " is not a value of " + nameOf(element));
+  return value;
+}
+
+/// A number fills an array whose shape is static.
+static llvm::Expected<Array> numberArray(StringRef text, Type type) {
+  if (ShapedType::isDynamicShape(shapeOf(type)))
+    return createStringError("a number gives no shape for " + nameOf(type) +
+                             "; pass a .npy file or random:SHAPE");
+  uint64_t bits = 0;
+  if (llvm::Error error =
+          numberBits(text, getElementTypeOrSelf(type)).moveInto(bits))
+    return error;
+  llvm::Expected<Array> array =
+      Array::filled(getElementTypeOrSelf(type), shapeOf(type), 0);
+  if (array)
+    for (size_t i : llvm::seq(array->size()))
+      array->setBits(i, bits);
+  return array;
+}
+
+static llvm::Expected<Array> fileArray(StringRef path, MLIRContext *context) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  llvm::Expected<Array> array =
+      file ? decodeNpy((*file)->getBuffer(), context)
+           : llvm::Expected<Array>(llvm::errorCodeToError(file.getError()));
+  if (!array)
+    return createStringError("cannot read '" + path +
+                             "': " + toString(array.takeError()));
+  return array;
+}
+
+llvm::Expected<Array> tile::parseInput(StringRef text, Type type,
+                                       uint64_t seed) {
+  double number = 0;
+  llvm::Expected<Array> array =
+      text == "random" || text.starts_with("random:")
+          ? randomArray(text.split(':').second, type, seed)
+      : !text.getAsDouble(number) ? numberArray(text, type)
+                                  : fileArray(text, type.getContext());
+  if (!array)
+    return array;
+  std::string wanted = numpyName(getElementTypeOrSelf(type));
+  if (std::string given = numpyName(array->element); given != wanted)
+    return createStringError(
+        "'" + text + "' holds " + given + ", but " + nameOf(type) + " needs " +
+        wanted + "; save it with astype(" +
+        (wanted == "bfloat16" ? "ml_dtypes." : "np.") + wanted + ")");
+  if (failed(verifyCompatibleShape(array->shape, shapeOf(type))))
+    return createStringError("'" + text + "' is " + array->typeName() +
+                             ", which does not fit " + nameOf(type) +
+                             "; reshape it, or change the function's type");
+  return array;
+}

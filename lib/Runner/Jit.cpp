@@ -1,0 +1,50 @@
+#include "tile/Runner/Jit.h"
+
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+
+using namespace tile;
+
+Jit::Jit(std::unique_ptr<llvm::orc::LLJIT> engine)
+    : engine(std::move(engine)) {}
+
+Jit::~Jit() = default;
+
+llvm::Expected<std::unique_ptr<Jit>> Jit::load(StringRef object,
+                                               StringRef symbol) {
+  std::unique_ptr<llvm::orc::LLJIT> engine;
+  if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(engine))
+    return error;
+  if (llvm::Error error =
+          engine->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
+    return error;
+  // Linking waits for the first lookup.
+  if (llvm::Error error = engine->lookup(symbol).takeError())
+    return error;
+  return std::unique_ptr<Jit>(new Jit(std::move(engine)));
+}
+
+std::unique_ptr<Jit> Jit::compile(ModuleOp source, CompileOptions options) {
+  options.target = Target::Host;
+  if (options.march.empty())
+    options.march = "native";
+  std::unique_ptr<Compilation> compilation =
+      Compilation::create(source, options);
+  if (!compilation)
+    return nullptr;
+  FailureOr<std::string> object = compilation->emit(Output::Object);
+  if (failed(object))
+    return nullptr;
+  std::unique_ptr<Jit> jit;
+  if (compilation->kernels().empty())
+    emitError(source.getLoc(), "there is no public function to compile");
+  else if (llvm::Error error =
+               load(*object, compilation->kernels().front().symbol)
+                   .moveInto(jit))
+    emitError(source.getLoc(), toString(std::move(error)));
+  return jit;
+}
+
+void *Jit::address(StringRef symbol) const {
+  std::optional found = llvm::expectedToOptional(engine->lookup(symbol));
+  return found ? found->toPtr<void *>() : nullptr;
+}

@@ -1,0 +1,92 @@
+// A QEMU plugin that watches the code between two hint instructions. It writes
+// the instructions, bytes loaded and bytes stored to the file `counts=`, and
+// each executed address to the file `trace=`, if there is one.
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+// Debian ships no header for this interface, version 1.
+// NOLINTBEGIN(readability-identifier-naming)
+typedef void (*OnInstruction)(unsigned cpu, void *data);
+typedef void (*OnAccess)(unsigned cpu, uint32_t info, uint64_t address,
+                         void *data);
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
+                                           void (*)(uint64_t, void *));
+void qemu_plugin_register_vcpu_insn_exec_cb(void *insn, OnInstruction,
+                                            int flags, void *data);
+void qemu_plugin_register_vcpu_mem_cb(void *insn, OnAccess, int flags,
+                                      int kinds, void *data);
+size_t qemu_plugin_tb_n_insns(const void *block);
+void *qemu_plugin_tb_get_insn(const void *block, size_t index);
+const void *qemu_plugin_insn_data(const void *insn);
+size_t qemu_plugin_insn_size(const void *insn);
+uint64_t qemu_plugin_insn_vaddr(const void *insn);
+unsigned qemu_plugin_mem_size_shift(uint32_t info);
+bool qemu_plugin_mem_is_store(uint32_t info);
+
+int qemu_plugin_version = 1;
+int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
+// NOLINTEND(readability-identifier-naming)
+
+enum { kStartHint = 0x00102013, kStopHint = 0x00202013, kLoadsAndStores = 3 };
+
+static struct {
+  uint64_t instructions, loaded, stored;
+} counts;
+static bool watching;
+static FILE *countsFile, *traceFile;
+
+static void onStart(unsigned cpu, void *data) { watching = true; }
+
+static void onStop(unsigned cpu, void *data) {
+  watching = false;
+  // The reader takes missing counts as the sign that either file is cut short.
+  if (!traceFile || (fflush(traceFile) == 0 && !ferror(traceFile)))
+    fwrite(&counts, sizeof counts, 1, countsFile);
+  fflush(countsFile);
+}
+
+static void onInstruction(unsigned cpu, void *address) {
+  counts.instructions += watching;
+  if (watching && traceFile)
+    fwrite((const void *)&address, sizeof address, 1, traceFile);
+}
+
+static void onAccess(unsigned cpu, uint32_t info, uint64_t address,
+                     void *data) {
+  if (watching)
+    *(qemu_plugin_mem_is_store(info) ? &counts.stored : &counts.loaded) +=
+        1U << qemu_plugin_mem_size_shift(info);
+}
+
+static void instrument(uint64_t id, void *block) {
+  for (size_t i = 0, count = qemu_plugin_tb_n_insns(block); i < count; ++i) {
+    void *insn = qemu_plugin_tb_get_insn(block, i);
+    uint32_t encoding = 0;
+    if (qemu_plugin_insn_size(insn) == sizeof encoding)
+      memcpy(&encoding, qemu_plugin_insn_data(insn), sizeof encoding);
+    OnInstruction callback = onInstruction;
+    if (encoding == kStartHint || encoding == kStopHint)
+      callback = encoding == kStartHint ? onStart : onStop;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is the user data.
+    void *address = (void *)qemu_plugin_insn_vaddr(insn);
+    qemu_plugin_register_vcpu_insn_exec_cb(insn, callback, 0, address);
+    qemu_plugin_register_vcpu_mem_cb(insn, onAccess, 0, kLoadsAndStores, NULL);
+  }
+}
+
+static FILE *openOption(const char *key, int argc, char **argv) {
+  for (int i = 0; i < argc; ++i)
+    if (strncmp(argv[i], key, strlen(key)) == 0)
+      return fopen(argv[i] + strlen(key), "wb");
+  return NULL;
+}
+
+int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
+  countsFile = openOption("counts=", argc, argv);
+  traceFile = openOption("trace=", argc, argv);
+  qemu_plugin_register_vcpu_tb_trans_cb(id, instrument);
+  return countsFile ? 0 : -1;
+}

@@ -1,0 +1,204 @@
+// Calling a kernel in a RISC-V process: under QEMU, or natively on RISC-V.
+
+#include "../Call.h"
+
+#include "../Process.h"
+#include "Cycles.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace tile;
+using llvm::createStringError;
+
+// Both are built into the library, so that a tool needs no files beside it.
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+static constexpr char kDriver[] = {
+#include "Driver.inc"
+};
+static constexpr char kPlugin[] = {
+#include "Plugin.inc"
+};
+// NOLINTEND(modernize-avoid-c-arrays)
+
+/// The driver's exit status after a segmentation fault.
+static constexpr int kFaulted = 3;
+
+namespace {
+
+class Launch {
+public:
+  Launch(Call &call, const RunOptions &options)
+      : call(call), options(options) {}
+
+  llvm::Error link(StringRef object);
+  llvm::Error run(RunResult &result);
+
+private:
+  std::string writeJob();
+  llvm::Error readJob(StringRef path);
+  std::string cpu() const;
+  llvm::Error faultError() const;
+  llvm::Error readStats(StringRef countsPath, StringRef tracePath,
+                        RunResult &result);
+
+  Call &call;
+  const RunOptions &options;
+  TemporaryFiles files;
+  std::string program;
+  size_t headerBytes = 0;
+};
+
+} // namespace
+
+llvm::Error Launch::link(StringRef object) {
+  std::string driver = files.add("c", StringRef(kDriver, sizeof kDriver));
+  std::string kernel = files.add("o", object);
+  program = files.add("elf");
+  if (llvm::Error error = files.takeError())
+    return error;
+  return capture({"riscv64-linux-gnu-gcc",
+                  "gcc-riscv64-linux-gnu, with libc6-dev-riscv64-cross",
+                  "TILE_RISCV_CC"},
+                 {"-pipe", "-static", driver, kernel, "-lm", "-o", program})
+      .takeError();
+}
+
+std::string Launch::writeJob() {
+  std::vector<uint64_t> header{0, 0, 0, call.buffers.size(), call.words.size()};
+  for (const Call::Buffer &buffer : call.buffers)
+    header.insert(header.end(), {buffer.bytes.size(), buffer.isWritable});
+  for (Call::Word word : call.words)
+    header.insert(header.end(),
+                  {word.value, static_cast<uint64_t>(word.buffer)});
+  headerBytes = header.size() * sizeof(uint64_t);
+  SmallVector<StringRef> pieces{
+      {reinterpret_cast<const char *>(header.data()), headerBytes}};
+  for (const Call::Buffer &buffer : call.buffers)
+    pieces.push_back(buffer.bytes);
+  return files.add("job", pieces);
+}
+
+llvm::Error Launch::readJob(StringRef path) {
+  llvm::Expected<std::string> job = readFile(path);
+  if (!job)
+    return job.takeError();
+  std::memcpy(&call.code, job->data(), sizeof call.code);
+  std::memcpy(&call.extents, job->data() + sizeof call.code,
+              sizeof call.extents);
+  size_t offset = headerBytes;
+  for (Call::Buffer &buffer : call.buffers) {
+    if (buffer.isWritable)
+      buffer.bytes = job->substr(offset, buffer.bytes.size());
+    offset += buffer.bytes.size();
+  }
+  return llvm::Error::success();
+}
+
+/// Lanes that an instruction may leave undefined are set to all ones.
+std::string Launch::cpu() const {
+  std::string text = "rv64,v=true,vext_spec=v1.0,elen=64,rvv_ta_all_1s=true,"
+                     "rvv_ma_all_1s=true,vlen=" +
+                     std::to_string(options.vlen);
+  StringRef march = options.compile.march;
+  if (march.contains("zfh") || march.contains("zvfh"))
+    text += ",Zfh=true";
+  if (march.contains("zvfbf") || march.contains("zfbf"))
+    text += ",zfbfmin=true,zvfbfmin=true";
+  if (std::optional<std::string> more =
+          llvm::sys::Process::GetEnv("TILE_QEMU_CPU"))
+    text += "," + *more;
+  return text;
+}
+
+llvm::Error Launch::faultError() const {
+  if (call.code < 0)
+    return createStringError("the kernel faulted outside its buffers");
+  const Call::Buffer &buffer = call.buffers[call.code];
+  unsigned arguments = call.kernel.numArguments();
+  bool isPastEnd = call.extents[0] >= static_cast<int64_t>(buffer.bytes.size());
+  return createStringError(
+      Twine("the kernel faulted: it ") +
+      (isPastEnd ? "went past the end of " : "wrote to the read-only ") +
+      (buffer.operand < arguments
+           ? "argument " + Twine(buffer.operand)
+           : "result " + Twine(buffer.operand - arguments)));
+}
+
+llvm::Error Launch::readStats(StringRef countsPath, StringRef tracePath,
+                              RunResult &result) {
+  std::array<uint64_t, 3> counts{};
+  std::string bytes;
+  if (llvm::Error error = readFile(countsPath).moveInto(bytes))
+    return error;
+  if (bytes.size() != sizeof counts)
+    return createStringError("QEMU's plugin could not write its counts");
+  std::memcpy(&counts, bytes.data(), sizeof counts);
+  result.stats = {{"instructions", counts[0]},
+                  {"bytes loaded", counts[1]},
+                  {"bytes stored", counts[2]}};
+  if (tracePath.empty())
+    return llvm::Error::success();
+  if (llvm::Error error = readFile(tracePath).moveInto(bytes))
+    return error;
+  const std::string &core = options.compile.mtune;
+  return modelCycles(program, bytes, core)
+      .moveInto(result.stats.emplace_back("modelled cycles (" + core + ")", 0)
+                    .second);
+}
+
+/// QEMU reads a doubled comma in an option's value as a comma.
+static std::string escaped(StringRef path) {
+  return llvm::join(llvm::split(path, ','), ",,");
+}
+
+llvm::Error Launch::run(RunResult &result) {
+  std::string job = writeJob(), counts, trace, messages;
+  std::vector<std::string> arguments{"-cpu", cpu()};
+  if (options.collectStats) {
+    counts = files.add("counts");
+    std::string plugin =
+        "file=" + escaped(files.add("so", StringRef(kPlugin, sizeof kPlugin))) +
+        ",counts=" + escaped(counts);
+    if (!options.compile.mtune.empty())
+      plugin += ",trace=" + escaped(trace = files.add("trace"));
+    arguments.insert(arguments.end(), {"-plugin", plugin});
+  }
+  arguments.insert(arguments.end(), {program, job});
+  if (llvm::Error error = files.takeError())
+    return error;
+
+  Program runner{"qemu-riscv64", "qemu-user", "TILE_QEMU"};
+  result.place = "rvv at VLEN " + std::to_string(options.vlen);
+  if (llvm::Triple(llvm::sys::getProcessTriple()).isRISCV64() &&
+      !options.collectStats) {
+    runner = {program, "", nullptr};
+    arguments = {job};
+    result.place = "rvv on this machine";
+  }
+  llvm::Expected<int> status =
+      execute(runner, arguments, options.quiet ? "/dev/null" : "", messages);
+  if (!status)
+    return status.takeError();
+  if (*status != 0 && *status != kFaulted)
+    return createStringError(
+        runner.name + " failed: " + StringRef(messages).trim() +
+        (StringRef(messages).contains("bfmin")
+             ? "\nZvfbfmin needs QEMU 8.1 or later; name one in TILE_QEMU"
+             : ""));
+  if (llvm::Error error = readJob(job))
+    return error;
+  if (*status == kFaulted)
+    return faultError();
+  return options.collectStats ? readStats(counts, trace, result)
+                              : llvm::Error::success();
+}
+
+llvm::Error tile::callOnRISCV(StringRef object, Call &call,
+                              const RunOptions &options, RunResult &result) {
+  Launch launch(call, options);
+  if (llvm::Error error = launch.link(object))
+    return error;
+  return launch.run(result);
+}

@@ -1,0 +1,145 @@
+#include "tile/Runner/Run.h"
+
+#include "Call.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Transforms/Attributes.h"
+
+using namespace tile;
+
+FailureOr<func::FuncOp> tile::findEntry(ModuleOp module, StringRef name) {
+  SmallVector<func::FuncOp> candidates;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function.isPublic())
+      continue;
+    if (function.getName() == name)
+      return function;
+    candidates.push_back(function);
+  }
+  if (name.empty() && candidates.size() == 1)
+    return candidates.front();
+  InFlightDiagnostic error = emitError(module.getLoc());
+  if (candidates.empty())
+    return error << "there is no public function to run";
+  if (!name.empty())
+    error << "there is no public function '" << name << "'; ";
+  error << "choose one with --entry: ";
+  llvm::interleaveComma(candidates, error, [&](func::FuncOp function) {
+    error << function.getName();
+  });
+  return error;
+}
+
+/// Compiles `entry` and its shape function, and no other public function.
+static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
+                                                 CompileOptions options) {
+  OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
+  for (auto function : module->getOps<func::FuncOp>())
+    if (function.getName() != entry.getName())
+      function.setPrivate();
+  options.recordExtents = true;
+  // A prefix keeps the kernel from standing in for a function of the driver's.
+  options.symbolPrefix += "tile_kernel_";
+  if (options.target == Target::Host && options.march.empty())
+    options.march = "native";
+  return Compilation::create(*module, options);
+}
+
+/// Calls one kernel of `compilation` on `operands`, and updates those.
+static LogicalResult invoke(const Compilation &compilation,
+                            const KernelInterface &kernel,
+                            MutableArrayRef<Array> operands,
+                            const RunOptions &options, RunResult &result,
+                            Location loc) {
+  Call call(kernel, operands);
+  FailureOr<std::string> object =
+      compilation.emit(Output::Object, [&](llvm::Module &module) {
+        keepOnlyPackedEntry(module, kernel);
+      });
+  if (failed(object))
+    return failure();
+  if (llvm::Error error = options.compile.target == Target::Host
+                              ? callOnHost(*object, call, result)
+                              : callOnRISCV(*object, call, options, result))
+    return emitError(loc, toString(std::move(error)));
+  if (call.code == 0) {
+    call.collect(operands);
+    return success();
+  }
+  const KernelError &error = kernel.errors[call.code - 1];
+  InFlightDiagnostic report = emitError(error.location, error.message);
+  if (error.hasExtents)
+    report << ": " << call.extents[0] << " and " << call.extents[1];
+  return report;
+}
+
+/// Appends a garbage array for each result, taking its dynamic extents in
+/// order.
+static LogicalResult addResults(const KernelInterface &kernel,
+                                ArrayRef<Array> extents,
+                                std::vector<Array> &operands, Location loc) {
+  // Neither a NaN nor a small number, so a missed element cannot pass for
+  // right.
+  constexpr char kGarbage = '\x5A';
+  for (Type type : kernel.signature.getResults()) {
+    Shape shape(shapeOf(type));
+    for (int64_t &extent : shape)
+      if (ShapedType::isDynamic(extent))
+        extent = static_cast<int64_t>(extents.consume_front().bits(0));
+    if (llvm::Error error =
+            Array::filled(getElementTypeOrSelf(type), shape, kGarbage)
+                .moveInto(operands.emplace_back()))
+      return emitError(loc, "cannot allocate a result: ")
+             << toString(std::move(error));
+  }
+  return success();
+}
+
+static LogicalResult checkInputs(func::FuncOp entry, ArrayRef<Array> inputs) {
+  if (inputs.size() != entry.getNumArguments())
+    return emitError(entry.getLoc(), "'")
+           << entry.getName() << "' takes " << entry.getNumArguments()
+           << " inputs, but got " << inputs.size();
+  for (auto [input, argument] : llvm::zip(inputs, entry.getArguments())) {
+    Type element = getElementTypeOrSelf(argument);
+    if (!(element.isIndex() ? input.element.isInteger(64)
+                            : input.element == element) ||
+        failed(verifyCompatibleShape(input.shape, shapeOf(argument.getType()))))
+      return emitError(argument.getLoc(), "an input of ")
+             << input.typeName() << " does not fit " << argument.getType();
+  }
+  return success();
+}
+
+FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
+                               const RunOptions &options) {
+  Location loc = entry.getLoc();
+  if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
+    return emitError(UnknownLoc::get(loc.getContext()),
+                     "--vlen must be 128, 256, 512 or 1024");
+  std::unique_ptr<Compilation> compilation =
+      compileEntry(entry, options.compile);
+  if (!compilation || failed(checkInputs(entry, inputs)))
+    return failure();
+  const KernelInterface &kernel = compilation->kernels().front();
+
+  RunResult result;
+  std::vector<Array> operands = inputs, extents;
+  if (const KernelInterface *shapes =
+          compilation->kernel(kernel.symbol + kShapesSuffix.str())) {
+    RunOptions plain = options;
+    plain.collectStats = false;
+    if (failed(addResults(*shapes, {}, operands, loc)) ||
+        failed(invoke(*compilation, *shapes, operands, plain, result, loc)))
+      return failure();
+    extents = ArrayRef(operands).drop_front(inputs.size());
+    operands.resize(inputs.size());
+  }
+  if (failed(addResults(kernel, extents, operands, loc)) ||
+      failed(invoke(*compilation, kernel, operands, options, result, loc)))
+    return failure();
+  for (Array &array : llvm::drop_begin(operands, inputs.size()))
+    result.outputs.push_back(std::move(array));
+  for (int64_t position : kernel.written)
+    result.outputs.push_back(std::move(operands[position]));
+  return result;
+}

@@ -1,0 +1,67 @@
+# How Tile's own targets are generated and compiled.
+
+set(TILE_WARNINGS -Wall -Wextra -Wno-unused-parameter
+    $<$<BOOL:${TILE_WERROR}>:-Werror>)
+
+# Debian ships one shared library each; other builds have only components.
+if(TARGET MLIR AND TARGET LLVM)
+  set(TILE_UPSTREAM_LIBS MLIR LLVM)
+else()
+  llvm_map_components_to_libnames(TILE_UPSTREAM_LIBS
+    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser)
+  list(APPEND TILE_UPSTREAM_LIBS MLIRRegisterAllDialects MLIRRegisterAllPasses
+    MLIRRegisterAllExtensions MLIROptLib MLIRToLLVMIRTranslationRegistration)
+endif()
+
+# tile_tablegen(<input.td> <output> <mlir-tblgen arguments>...)
+# Appends the output, a path in the current binary folder, to TILE_GENERATED.
+function(tile_tablegen input output)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  cmake_path(GET output PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  file(GLOB_RECURSE definitions ${PROJECT_SOURCE_DIR}/include/*.td)
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${MLIR_TABLEGEN_EXE} ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${input}
+            ${includes} -I${PROJECT_SOURCE_DIR}/include
+            --write-if-changed -o ${output}
+    DEPENDS ${definitions} VERBATIM)
+  set(TILE_GENERATED ${TILE_GENERATED} ${output} PARENT_SCOPE)
+endfunction()
+
+function(tile_configure_target name)
+  target_compile_features(${name} PUBLIC cxx_std_17)
+  target_compile_options(${name} PRIVATE ${TILE_WARNINGS} -fno-exceptions
+    -fvisibility-inlines-hidden $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
+  target_include_directories(${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${name} SYSTEM PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>"
+    "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
+  target_link_libraries(${name} PUBLIC ${TILE_UPSTREAM_LIBS})
+  add_dependencies(${name} TileGenerated)
+endfunction()
+
+# tile_add_library(<name> SOURCES <file>... [LINKS <target>...])
+function(tile_add_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  tile_configure_target(${name})
+  target_link_libraries(${name} PUBLIC ${ARG_LINKS})
+  if(name STREQUAL "TileDialect")
+    target_precompile_headers(${name} PRIVATE
+      ${PROJECT_SOURCE_DIR}/lib/Precompiled.h)
+  else()
+    target_precompile_headers(${name} REUSE_FROM TileDialect)
+  endif()
+endfunction()
+
+# tile_embed(<file> <output> [<dependency>...]) writes the file's bytes as a
+# comma-separated list for an array initializer.
+function(tile_embed file output)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${file} -DOUTPUT=${output}
+            -P ${PROJECT_SOURCE_DIR}/lib/Embed.cmake
+    DEPENDS ${file} ${ARGN} VERBATIM)
+endfunction()

@@ -1,0 +1,185 @@
+#include "tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "tile/Transforms/Aliases.h"
+#include "tile/Transforms/Attributes.h"
+#include "tile/Transforms/Extents.h"
+
+namespace tile {
+#define GEN_PASS_DEF_BINDINTERFACEPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+static MemRefType bufferFor(Type tile) {
+  auto type = cast<RankedTensorType>(tile);
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
+static void updateType(func::FuncOp function) {
+  Block &body = function.front();
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.getTerminator()->getOperandTypes()));
+}
+
+static SmallVector<int64_t> writtenArguments(func::FuncOp function) {
+  SmallVector<int64_t> written;
+  for (BlockArgument argument : function.getArguments())
+    if (isa<MemRefType>(argument.getType()) &&
+        BufferUses::of(argument).isWritten())
+      written.push_back(argument.getArgNumber());
+  return written;
+}
+
+static LogicalResult bind(func::FuncOp function) {
+  Block &body = function.front();
+  auto builder = OpBuilder::atBlockBegin(&body);
+  function->setAttr(kSignatureAttr, TypeAttr::get(function.getFunctionType()));
+  function->setAttr(kWrittenAttr,
+                    builder.getDenseI64ArrayAttr(writtenArguments(function)));
+  SmallVector<StringRef> names;
+  for (BlockArgument argument : body.getArguments()) {
+    auto named = dyn_cast<NameLoc>(argument.getLoc());
+    names.push_back(named ? named.getName().getValue() : "");
+  }
+  function->setAttr(kNamesAttr, builder.getStrArrayAttr(names));
+  for (BlockArgument argument : body.getArguments()) {
+    if (!isa<TensorType>(argument.getType()))
+      continue;
+    argument.setType(bufferFor(argument.getType()));
+    auto load = LoadOp::create(builder, argument.getLoc(), argument);
+    argument.replaceAllUsesExcept(load, load);
+  }
+
+  Operation *exit = body.getTerminator();
+  builder.setInsertionPoint(exit);
+  SmallVector<Value> scalars;
+  for (auto [position, result] : llvm::enumerate(exit->getOperands())) {
+    if (!isa<TensorType>(result.getType())) {
+      scalars.push_back(result);
+      continue;
+    }
+    Value buffer =
+        body.addArgument(bufferFor(result.getType()), exit->getLoc());
+    for (int64_t dim : llvm::seq(bufferFor(result.getType()).getRank()))
+      if (failed(requireEqual(
+              builder, exit, traceExtent(result, dim), traceExtent(buffer, dim),
+              "extents of result " + Twine(position) +
+                  " and its buffer in dimension " + Twine(dim))))
+        return failure();
+    StoreOp::create(builder, exit->getLoc(), result, buffer, ValueRange());
+  }
+  exit->setOperands(scalars);
+  updateType(function);
+  return success();
+}
+
+/// Marks `root`, a top-level op, and those that it needs. Returns false if one
+/// of them depends on memory that the function writes.
+static bool markSlice(Operation *root, DenseSet<Operation *> &slice) {
+  SetVector<Operation *> found;
+  found.insert(root);
+  for (size_t i = 0; i < found.size(); ++i) {
+    WalkResult walk = found[i]->walk([&](Operation *op) {
+      if (isa<PrintOp>(op))
+        return WalkResult::interrupt();
+      for (Value operand : op->getOperands()) {
+        if (isa<MemRefType>(operand.getType()) &&
+            !isa<ShapedDimOpInterface>(op) &&
+            (!isa<BlockArgument>(rootOf(operand)) ||
+             BufferUses::of(rootOf(operand)).isWritten()))
+          return WalkResult::interrupt();
+        Operation *producer = operand.getDefiningOp();
+        if (producer && producer->getBlock() == root->getBlock() &&
+            !slice.contains(producer))
+          found.insert(producer);
+      }
+      return WalkResult::advance();
+    });
+    if (walk.wasInterrupted())
+      return false;
+  }
+  slice.insert_range(found);
+  return true;
+}
+
+/// Cuts a copy of a function down to what its result extents need.
+static LogicalResult keepOnlyExtents(func::FuncOp shapes) {
+  Block &body = shapes.front();
+  DenseSet<Operation *> slice;
+  if (!markSlice(body.getTerminator(), slice)) {
+    // The extents are known only by doing the work, which must then not show.
+    shapes.walk([](PrintOp print) { print.erase(); });
+    return success(writtenArguments(shapes).empty());
+  }
+  // The checks guard the slice, and refuse extents before they are allocated.
+  for (Operation &op : body) {
+    DenseSet<Operation *> needed;
+    if (isa<RequireOp, cf::AssertOp>(op) && markSlice(&op, needed) &&
+        llvm::all_of(needed, [&](Operation *other) {
+          return other->getNumRegions() == 0 || slice.contains(other);
+        }))
+      slice.insert_range(needed);
+  }
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (!slice.contains(&op))
+      op.erase();
+  return success();
+}
+
+static LogicalResult addShapeFunction(func::FuncOp function,
+                                      SymbolTable &symbols) {
+  if (llvm::none_of(function.getResultTypes(), [](Type type) {
+        return ShapedType::isDynamicShape(shapeOf(type));
+      }))
+    return success();
+  std::string name = (function.getName() + kShapesSuffix).str();
+  if (Operation *other = symbols.lookup(name))
+    return other->emitError("the name '")
+           << name << "' is needed for the function that gives the result "
+           << "extents of '" << function.getName() << "'";
+
+  func::FuncOp shapes = function.clone();
+  shapes.setName(name);
+  shapes->setAttr(kShapesAttr, UnitAttr::get(function.getContext()));
+  symbols.insert(shapes, std::next(function->getIterator()));
+  Operation *exit = shapes.front().getTerminator();
+  OpBuilder builder(exit);
+  SmallVector<Value> extents;
+  for (Value result : exit->getOperands())
+    extents.append(createDynamicExtents(builder, exit->getLoc(), result));
+  exit->setOperands(extents);
+  updateType(shapes);
+  simplify(shapes);
+  if (failed(keepOnlyExtents(shapes)))
+    return function.emitError("the result extents of '")
+           << function.getName()
+           << "' are known only after it has written to its arguments, so a "
+              "caller could not allocate the results";
+  return bind(shapes);
+}
+
+namespace {
+
+struct BindInterface : tile::impl::BindInterfacePassBase<BindInterface> {
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    WalkResult call = getOperation().walk([](func::CallOp op) -> WalkResult {
+      return op.emitOpError("must be inlined before the interface is bound");
+    });
+    if (call.wasInterrupted())
+      return signalPassFailure();
+    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (function.getBody().hasOneBlock() &&
+          !function->hasAttr(kSignatureAttr) &&
+          (failed(addShapeFunction(function, symbols)) ||
+           failed(bind(function))))
+        return signalPassFailure();
+  }
+};
+
+} // namespace

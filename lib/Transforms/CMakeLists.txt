@@ -1,0 +1,21 @@
+tile_add_library(TileTransforms LINKS TileDialect SOURCES
+  Aliases.cpp
+  BindInterface.cpp
+  Bufferize.cpp
+  CNames.cpp
+  CarryInBuffers.cpp
+  CheckInput.cpp
+  ClipWindows.cpp
+  ElideCopies.cpp
+  ExpandArith.cpp
+  Extents.cpp
+  FuseEpilogue.cpp
+  GuardAccesses.cpp
+  HoistChecks.cpp
+  InlineCalls.cpp
+  NormalizeUpstream.cpp
+  PlanMemory.cpp
+  Scalars.cpp
+  SeedBias.cpp
+  SerializeGrid.cpp
+  Views.cpp)

@@ -1,0 +1,206 @@
+#include "tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Scalars.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CARRYINBUFFERSPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+namespace {
+
+/// One carried tile: the operands that set it and the values that name it.
+struct Channel {
+  SmallVector<OpOperand *, 3> sources;
+  SmallVector<Value, 3> sinks;
+  /// Its extents, if they are fixed before the op runs.
+  std::optional<SmallVector<Extent>> extents;
+
+  RankedTensorType type() const {
+    return cast<RankedTensorType>(sinks.front().getType());
+  }
+};
+
+using Equalities = llvm::EquivalenceClasses<Extent>;
+
+} // namespace
+
+static SmallVector<Channel> channelsOf(scf::WhileOp loop) {
+  SmallVector<Channel> channels;
+  for (auto [init, yielded, argument] :
+       llvm::zip(loop->getOpOperands(), loop.getYieldOp()->getOpOperands(),
+                 loop.getBeforeArguments()))
+    channels.push_back({{&init, &yielded}, {argument}, {}});
+
+  size_t numInits = channels.size();
+  for (auto [passed, argument, result] :
+       llvm::zip(loop.getConditionOp().getArgsMutable(),
+                 loop.getAfterArguments(), loop.getResults())) {
+    // A tile that one region only hands on needs no second buffer.
+    OpOperand *operand = &passed;
+    Value after = argument;
+    auto *partner = std::find_if(channels.begin(), channels.begin() + numInits,
+                                 [&](Channel &channel) {
+                                   return channel.sinks.size() == 1 &&
+                                          (channel.sinks[0] == operand->get() ||
+                                           channel.sources[1]->get() == after);
+                                 });
+    Channel &channel = partner == channels.begin() + numInits
+                           ? channels.emplace_back()
+                           : *partner;
+    channel.sources.push_back(operand);
+    channel.sinks.append({after, result});
+  }
+  return channels;
+}
+
+static SmallVector<Channel> channelsOf(Operation *op) {
+  SmallVector<Channel> channels;
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    channels = channelsOf(loop);
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    for (auto [init, yielded, argument, result] : llvm::zip(
+             loop.getInitArgsMutable(), loop.getBody()->back().getOpOperands(),
+             loop.getRegionIterArgs(), loop.getResults()))
+      channels.push_back({{&init, &yielded}, {argument, result}, {}});
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    for (OpResult result : branch.getResults()) {
+      unsigned i = result.getResultNumber();
+      channels.push_back({{&branch.thenYield()->getOpOperand(i),
+                           &branch.elseYield()->getOpOperand(i)},
+                          {result},
+                          {}});
+    }
+  llvm::erase_if(channels, [](Channel &channel) {
+    return !isa<RankedTensorType>(channel.sinks.front().getType());
+  });
+  return channels;
+}
+
+/// What holds at `point`: the checks before it, and that each channel with
+/// fixed extents has them.
+static Equalities equalitiesAt(Operation *point, ArrayRef<Channel> channels) {
+  Equalities known;
+  for (Operation *op = point; !isa<func::FuncOp>(op); op = op->getParentOp())
+    for (Operation *before = op; before; before = before->getPrevNode())
+      if (auto check = dyn_cast<RequireOp>(before))
+        if (auto compare = check.getCondition().getDefiningOp<arith::CmpIOp>();
+            compare && compare.getPredicate() == arith::CmpIPredicate::eq &&
+            compare.getLhs().getType().isIndex())
+          known.unionSets(traceExtent(compare.getLhs()),
+                          traceExtent(compare.getRhs()));
+  for (const Channel &channel : channels)
+    if (channel.extents)
+      for (auto [dim, extent] : llvm::enumerate(*channel.extents))
+        for (Value sink : channel.sinks)
+          known.unionSets(traceExtent(sink, static_cast<int64_t>(dim)), extent);
+  return known;
+}
+
+/// The extents of the channel's first source, in terms known before `op`.
+static std::optional<SmallVector<Extent>>
+guessExtents(Operation *op, const Channel &channel,
+             ArrayRef<Channel> channels) {
+  if (channel.type().hasStaticShape())
+    return llvm::map_to_vector(channel.type().getShape(), [](int64_t size) {
+      return Extent(Value(), size);
+    });
+  auto isOutside = [&](Extent extent) {
+    return !extent.first ||
+           (extent.first.getDefiningOp() != op &&
+            !op->isAncestor(extent.first.getParentBlock()->getParentOp()));
+  };
+  OpOperand *source = channel.sources.front();
+  Equalities known = equalitiesAt(source->getOwner(), channels);
+  SmallVector<Extent> extents;
+  for (int64_t dim : llvm::seq(channel.type().getRank())) {
+    Extent extent = traceExtent(source->get(), dim);
+    if (!isOutside(extent)) {
+      auto equals = known.members(known.insert(extent));
+      auto found = llvm::find_if(equals, isOutside);
+      if (found == equals.end())
+        return std::nullopt;
+      extent = *found;
+    }
+    extents.push_back(extent);
+  }
+  return extents;
+}
+
+static bool keepsExtents(const Channel &channel, ArrayRef<Channel> channels) {
+  if (!channel.extents || channel.type().hasStaticShape())
+    return true;
+  for (OpOperand *source : channel.sources) {
+    Equalities known = equalitiesAt(source->getOwner(), channels);
+    for (auto [dim, extent] : llvm::enumerate(*channel.extents))
+      if (!known.isEquivalent(
+              traceExtent(source->get(), static_cast<int64_t>(dim)), extent))
+        return false;
+  }
+  return true;
+}
+
+/// Assumes that no extent changes, and withdraws that until the rest holds.
+static void findFixedExtents(Operation *op, MutableArrayRef<Channel> channels) {
+  for (Channel &channel : channels)
+    channel.extents = guessExtents(op, channel, channels);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (Channel &channel : channels)
+      if (!keepsExtents(channel, channels)) {
+        channel.extents.reset();
+        changed = true;
+      }
+  }
+}
+
+static void moveToBuffer(Operation *op, const Channel &channel) {
+  ScalarBuilder b(op);
+  RankedTensorType tile = channel.type();
+  auto type = MemRefType::get(tile.getShape(), tile.getElementType());
+  // With a fixed buffer, the op carries a placeholder that simplifies away.
+  Value fixed, placeholder;
+  if (channel.extents) {
+    Values sizes;
+    for (auto [size, extent] : llvm::zip(tile.getShape(), *channel.extents))
+      if (ShapedType::isDynamic(size))
+        sizes.push_back(materialize(b, b.getLoc(), extent));
+    fixed = b.make<memref::AllocOp>(type, sizes);
+    placeholder = b.zero(b.getI1Type());
+  }
+  for (OpOperand *source : channel.sources) {
+    b.setInsertionPoint(source->getOwner());
+    Value buffer =
+        fixed ? fixed
+              : b.make<memref::AllocOp>(
+                    type, createDynamicExtents(b, b.getLoc(), source->get()));
+    b.make<StoreOp>(source->get(), buffer, ValueRange());
+    source->set(fixed ? placeholder : buffer);
+  }
+  for (Value sink : channel.sinks) {
+    b.setInsertionPointAfterValue(sink);
+    auto load = b.make<LoadOp>(tile, fixed ? fixed : sink, ValueRange());
+    sink.replaceAllUsesExcept(load, load);
+    sink.setType(fixed ? placeholder.getType() : type);
+  }
+}
+
+namespace {
+
+struct CarryInBuffers : tile::impl::CarryInBuffersPassBase<CarryInBuffers> {
+  void runOnOperation() override {
+    getOperation().walk([](Operation *op) {
+      SmallVector<Channel> channels = channelsOf(op);
+      findFixedExtents(op, channels);
+      for (const Channel &channel : channels)
+        moveToBuffer(op, channel);
+    });
+  }
+};
+
+} // namespace

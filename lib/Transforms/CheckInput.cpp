@@ -1,0 +1,172 @@
+#include "tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Transforms/Aliases.h"
+#include "tile/Transforms/CNames.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CHECKINPUTPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+static constexpr int64_t kMaxRank = 32;
+static constexpr int64_t kMaxElements = int64_t{1} << 48;
+
+static bool isElement(Type type) {
+  if (type.isSignlessInteger())
+    return llvm::is_contained({8U, 16U, 32U, 64U},
+                              type.getIntOrFloatBitWidth());
+  return isNarrowFloat(type) || type.isF32() || type.isF64();
+}
+
+static bool isScalar(Type type) {
+  return isElement(type) || type.isIndex() || type.isSignlessInteger(1);
+}
+
+static bool fitsInMemory(ArrayRef<int64_t> shape) {
+  std::optional<int64_t> count = 1;
+  for (int64_t extent : shape)
+    if (count && extent > 0)
+      count = llvm::checkedMul(*count, extent);
+  return count && *count <= kMaxElements;
+}
+
+/// Why no target can hold a value of this type, or an empty string.
+static StringRef objectionTo(Type type) {
+  if (isa<UnrankedTensorType, UnrankedMemRefType>(type))
+    return "an array needs a rank";
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!isScalar(tensor || buffer ? getElementTypeOrSelf(type) : type))
+    return "elements are f16, bf16, f32, f64, i8, i16, i32 or i64";
+  if (tensor && tensor.getEncoding())
+    return "a tile has no encoding";
+  if (buffer && (!buffer.isStrided() || buffer.getMemorySpace()))
+    return "a buffer is strided and has no memory space";
+  if (static_cast<int64_t>(shapeOf(type).size()) > kMaxRank)
+    return "the rank is at most 32";
+  if (!fitsInMemory(shapeOf(type)))
+    return "an array has at most 2^48 elements";
+  return "";
+}
+
+static bool isSupported(Operation *op) {
+  StringRef name = op->getName().stripDialect();
+  auto oneOf = [&](std::initializer_list<StringRef> names) {
+    return llvm::is_contained(names, name);
+  };
+  return llvm::StringSwitch<bool>(op->getName().getDialectNamespace())
+      .Case("tile", !oneOf({"scratch"}))
+      .Case("arith", !oneOf({"scaling_extf", "scaling_truncf"}))
+      .Case("linalg", isa<linalg::LinalgOp>(op) || oneOf({"yield", "index"}))
+      .Case("math", oneOf({"fma", "sqrt", "absf", "absi", "copysign", "floor",
+                           "ceil", "trunc", "round", "roundeven"}))
+      .Case("func", oneOf({"func", "call", "return"}))
+      .Case("cf", oneOf({"assert"}))
+      .Case("scf", oneOf({"for", "forall", "forall.in_parallel", "while",
+                          "condition", "if", "yield"}))
+      .Case("affine", oneOf({"apply", "min", "max"}))
+      .Case("tensor",
+            oneOf({"cast", "collapse_shape", "concat", "dim", "empty",
+                   "expand_shape", "extract", "extract_slice", "from_elements",
+                   "generate", "insert", "insert_slice", "pad",
+                   "parallel_insert_slice", "reshape", "splat", "yield"}))
+      .Case("memref", oneOf({"alloc", "alloca", "cast", "collapse_shape",
+                             "copy", "dealloc", "dim", "expand_shape",
+                             "get_global", "global", "load", "reinterpret_cast",
+                             "store", "subview", "transpose"}))
+      .Default(false);
+}
+
+/// Hand-written vector code is the back end's business to accept or refuse.
+static bool isTargetCode(Operation *op) {
+  return op->getName().getDialectNamespace() == "rvv" ||
+         op->getName().getStringRef() == "llvm.getelementptr";
+}
+
+static LogicalResult checkTypes(Operation *op, TypeRange types) {
+  for (Type type : types)
+    if (StringRef objection = objectionTo(type); !objection.empty())
+      return op->emitOpError("cannot use ") << type << ": " << objection;
+  return success();
+}
+
+static LogicalResult checkFunction(func::FuncOp function) {
+  if (failed(checkTypes(function, function.getArgumentTypes())) ||
+      failed(checkTypes(function, function.getResultTypes())))
+    return failure();
+  if (!function.isPublic())
+    return success();
+  if (!isFreeCName(function.getName()))
+    return function.emitError("a public function cannot be named '")
+           << function.getName()
+           << "': that is not an identifier, or C or C++ reserves it";
+  for (Type type : function.getResultTypes())
+    if (isa<MemRefType>(type))
+      return function.emitError("a public function cannot return ")
+             << type << "; return a tile, or take the buffer as an argument";
+  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
+                                            function.getResultTypes()))
+    if (isa<ShapedType>(type) && !isElement(getElementTypeOrSelf(type)))
+      return function.emitError("a public function cannot take or return ")
+             << type << ": elements are f16, bf16, f32, f64, i8, i16, i32 or "
+             << "i64";
+  return success();
+}
+
+static LogicalResult checkAllocation(Operation *op) {
+  if (!cast<MemRefType>(op->getResultTypes()[0]).getLayout().isIdentity())
+    return op->emitOpError("must allocate a row-major buffer");
+  for (Operation *escape : BufferUses::of(op->getResult(0)).escapes)
+    if (escape == op->getBlock()->getTerminator())
+      return op->emitOpError("makes a buffer that outlives its block; allocate "
+                             "it further out, or carry a tile");
+  return success();
+}
+
+static LogicalResult checkOp(Operation *op) {
+  if (isTargetCode(op))
+    return success();
+  if (!isSupported(op))
+    return op->emitOpError("is not supported in a kernel");
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return checkFunction(function);
+  if (auto global = dyn_cast<memref::GlobalOp>(op);
+      global && (!global.getConstant() || !global.getConstantInitValue()))
+    return op->emitOpError("must be a constant with a value");
+  if (!isa<memref::GlobalOp>(op) && isa<ModuleOp>(op->getParentOp()))
+    return op->emitOpError("must be inside a function");
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
+      narrowing && narrowing.getRoundingmode().value_or(
+                       arith::RoundingMode::to_nearest_even) !=
+                       arith::RoundingMode::to_nearest_even)
+    return op->emitOpError("must round to nearest even");
+  if (isa<memref::AllocOp, memref::AllocaOp>(op) && failed(checkAllocation(op)))
+    return failure();
+  if (llvm::any_of(op->getRegions(),
+                   [](Region &r) { return r.getBlocks().size() > 1; }))
+    return op->emitOpError("must have one block a region");
+  return checkTypes(op, op->getResultTypes());
+}
+
+namespace {
+
+struct CheckInput : tile::impl::CheckInputPassBase<CheckInput> {
+  void runOnOperation() override {
+    getOperation().getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (succeeded(checkOp(op)))
+        return WalkResult::advance();
+      signalPassFailure();
+      return WalkResult::skip();
+    });
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace

@@ -1,0 +1,184 @@
+#include "tile/Transforms/Extents.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "tile/Dialect/Tile/TileOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace tile;
+
+/// The array with the same shape that `array` was made from, or null.
+static Value shapeSource(Value array) {
+  auto result = dyn_cast<OpResult>(array);
+  if (!result)
+    return nullptr;
+  return TypeSwitch<Operation *, Value>(result.getOwner())
+      .Case<tensor::CastOp, memref::CastOp, SharedOp, LoadOp>(
+          [](Operation *op) { return op->getOperand(0); })
+      .Case([&](DestinationStyleOpInterface op) {
+        return op.getTiedOpOperand(result)->get();
+      })
+      .Default([](Operation *) { return nullptr; });
+}
+
+/// The operand that sets a dynamic extent of `array`, or null.
+static OpFoldResult sizeOperand(Value array, int64_t dim) {
+  Operation *producer = array.getDefiningOp();
+  if (!producer)
+    return {};
+  auto type = cast<ShapedType>(array.getType());
+  return TypeSwitch<Operation *, OpFoldResult>(producer)
+      .Case<tensor::EmptyOp, tensor::SplatOp, memref::AllocOp>([&](auto op) {
+        return op.getDynamicSizes()[type.getDynamicDimIndex(dim)];
+      })
+      .Case<tensor::ExtractSliceOp, memref::SubViewOp>([&](auto op) {
+        return op.getSizes().size() == type.getNumDynamicDims()
+                   ? op.getSizes()[type.getDynamicDimIndex(dim)]
+                   : Value();
+      })
+      .Default([](Operation *) { return OpFoldResult(); });
+}
+
+Extent tile::traceExtent(Value array, int64_t dim) {
+  while (cast<ShapedType>(array.getType()).isDynamicDim(dim)) {
+    if (OpFoldResult size = sizeOperand(array, dim))
+      return traceExtent(size);
+    Value source = shapeSource(array);
+    if (!source)
+      return {array, dim};
+    array = source;
+  }
+  return {Value(), shapeOf(array.getType())[dim]};
+}
+
+Extent tile::traceExtent(OpFoldResult index) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return {Value(), *constant};
+  auto value = cast<Value>(index);
+  if (auto op = value.getDefiningOp<ShapedDimOpInterface>()) {
+    std::optional<int64_t> dim = getConstantIntValue(op.getDimension());
+    auto type = cast<ShapedType>(op.getShapedValue().getType());
+    if (dim && type.hasRank() && *dim >= 0 && *dim < type.getRank())
+      return traceExtent(op.getShapedValue(), *dim);
+  }
+  return {value, 0};
+}
+
+Value tile::materialize(OpBuilder &builder, Location loc, Extent extent) {
+  auto [value, number] = extent;
+  if (!value)
+    return arith::ConstantIndexOp::create(builder, loc, number);
+  if (isa<TensorType>(value.getType()))
+    return tensor::DimOp::create(builder, loc, value, number);
+  if (isa<MemRefType>(value.getType()))
+    return memref::DimOp::create(builder, loc, value, number);
+  return value;
+}
+
+SmallVector<Value> tile::createDynamicExtents(OpBuilder &builder, Location loc,
+                                              Value array) {
+  SmallVector<Value> extents;
+  for (auto [dim, extent] : llvm::enumerate(shapeOf(array.getType())))
+    if (ShapedType::isDynamic(extent))
+      extents.push_back(
+          createExtent(builder, loc, array, static_cast<int64_t>(dim)));
+  return extents;
+}
+
+LogicalResult tile::requireEqual(OpBuilder &builder, Operation *op, Extent lhs,
+                                 Extent rhs, const Twine &what) {
+  if (lhs == rhs)
+    return success();
+  std::string message =
+      ("'" + op->getName().getStringRef() + "' op " + what + " differ").str();
+  if (!lhs.first && !rhs.first)
+    return emitError(op->getLoc(), message)
+           << ": " << lhs.second << " and " << rhs.second;
+  Location loc = op->getLoc();
+  Value a = materialize(builder, loc, lhs), b = materialize(builder, loc, rhs);
+  RequireOp::create(
+      builder, loc,
+      arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, a, b),
+      message, ValueRange{a, b});
+  return success();
+}
+
+template <typename Op>
+static LogicalResult resolveDim(Op op, PatternRewriter &rewriter) {
+  Extent extent = traceExtent(op.getResult());
+  if (extent.first == op.getSource() || extent.first == op.getResult())
+    return failure();
+  rewriter.replaceOp(op, materialize(rewriter, op.getLoc(), extent));
+  return success();
+}
+
+static LogicalResult dropPassedCheck(RequireOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
+void tile::simplify(Operation *op) {
+  MLIRContext *context = op->getContext();
+  RewritePatternSet patterns(context);
+  patterns.add(resolveDim<tensor::DimOp>, /*benefit=*/10);
+  patterns.add(resolveDim<memref::DimOp>, /*benefit=*/10);
+  patterns.add(dropPassedCheck);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  scf::ForOp::getCanonicalizationPatterns(patterns, context);
+  scf::IfOp::getCanonicalizationPatterns(patterns, context);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal().setRegionSimplificationLevel(
+      GreedySimplifyRegionLevel::Disabled);
+
+  // The second round folds what the first showed to be equal. Not converging
+  // only leaves the IR less simple.
+  IRRewriter rewriter(context);
+  for (int round = 0; round < 2; ++round) {
+    (void)applyPatternsGreedily(op, frozen, config);
+    DominanceInfo dominance;
+    bool changed = false;
+    eliminateCommonSubExpressions(rewriter, dominance, op, &changed);
+    if (!changed)
+      break;
+  }
+}
+
+static bool isDefinedBefore(Value value, Operation *point) {
+  Operation *ancestor = value.getParentBlock()->findAncestorOpInBlock(*point);
+  Operation *producer = value.getDefiningOp();
+  return ancestor && (!producer || producer->isBeforeInBlock(ancestor));
+}
+
+bool tile::hoistBefore(Value value, Operation *point) {
+  // A depth-first walk that lists each op after those it uses.
+  SetVector<Operation *> slice;
+  SmallVector<std::pair<Value, bool>> pending{{value, false}};
+  while (!pending.empty()) {
+    auto [next, operandsListed] = pending.pop_back_val();
+    Operation *op = next.getDefiningOp();
+    if (operandsListed) {
+      slice.insert(op);
+      continue;
+    }
+    if (isDefinedBefore(next, point) || slice.contains(op))
+      continue;
+    if (!op || op == point || op->getNumRegions() != 0 ||
+        isa<TensorType>(next.getType()) ||
+        !(isPure(op) || isa<memref::AllocOp>(op)))
+      return false;
+    pending.emplace_back(next, true);
+    for (Value operand : op->getOperands())
+      pending.emplace_back(operand, false);
+  }
+  for (Operation *op : slice)
+    op->moveBefore(point);
+  return true;
+}

@@ -1,0 +1,300 @@
+// Groups the ops of a block from the last to the first, then builds each group
+// once. Upstream's pairwise fusion would copy a growing body at every step.
+
+#include "tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Views.h"
+
+#include <deque>
+
+namespace tile {
+#define GEN_PASS_DEF_FUSEEPILOGUEPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+namespace {
+
+enum Phase : uint8_t { Start, Step, Finish };
+
+struct Group;
+
+struct Member {
+  Operation *op;
+  Nest nest;
+  Group *group = nullptr;
+  /// Where an elementwise member runs; a reduction runs in every phase.
+  Phase phase = Finish;
+  /// The member's parallel loops, in terms of the group's loops in that phase.
+  AffineMap loops;
+
+  /// Calls back with each stage, its phase and its loops in the group's terms.
+  void forEachStage(
+      function_ref<void(const Stage &, Phase, AffineMap)> callback) const {
+    if (!nest.reduces())
+      return callback(nest.finish, phase, loops);
+    SmallVector<AffineExpr> all(loops.getResults());
+    unsigned count = loops.getNumDims();
+    while (all.size() < nest.numLoops())
+      all.push_back(getAffineDimExpr(count++, op->getContext()));
+    callback(nest.start, Start, loops);
+    callback(nest.step, Step, AffineMap::get(count, 0, all, op->getContext()));
+    callback(nest.finish, Finish, loops);
+  }
+};
+
+struct Group {
+  /// From the last to the first. The group runs where the last one stood.
+  SmallVector<Member *> members;
+  Member *reduction = nullptr;
+
+  Operation *root() const { return members.front()->op; }
+};
+
+class BlockFuser {
+public:
+  void run(Block &block);
+
+private:
+  Group *firstConsumer(Operation *producer);
+  bool join(Member &producer, Group &group);
+  bool isUsedOutside(Value result, const Group &group);
+  void build(const Group &group);
+
+  std::deque<Member> members;
+  std::deque<Group> groups;
+  DenseMap<Operation *, Member *> memberOf;
+};
+
+} // namespace
+
+static std::optional<Nest> readFusable(Operation *op) {
+  auto structured = dyn_cast<DestinationStyleOpInterface>(op);
+  if (!structured || !structured.hasPureTensorSemantics() ||
+      !isMemoryEffectFree(op))
+    return std::nullopt;
+  return Nest::read(op);
+}
+
+/// Whether computing a stage again for each use costs less than a buffer.
+static bool isCheap(const Stage &stage) {
+  SmallVector<Operation *> ops = stage.computation();
+  return ops.size() <= 16 && llvm::all_of(ops, [](Operation *op) {
+           return isa<arith::ArithDialect>(op->getDialect())
+                      ? !isa<arith::DivFOp, arith::RemFOp>(op)
+                      : isa<math::FmaOp>(op);
+         });
+}
+
+/// Whether each step takes new data, as in a dot and unlike in a matmul.
+static bool streams(const Nest &nest) {
+  return llvm::any_of(nest.step.reads, [](const Access &read) {
+    return read.isArray() &&
+           coversOnce(read.map, shapeOf(read.array.getType()));
+  });
+}
+
+static bool readsSpanLoops(Nest nest) {
+  nest.finish.writes.clear();
+  return llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
+    return nest.extentSource(loop).first != nullptr;
+  });
+}
+
+/// The group that runs first among the users, or null if that is another op.
+Group *BlockFuser::firstConsumer(Operation *producer) {
+  Operation *first = nullptr;
+  for (Operation *user : producer->getUsers()) {
+    Member *member = memberOf.lookup(user);
+    Operation *position =
+        member ? member->group->root()
+               : producer->getBlock()->findAncestorOpInBlock(*user);
+    if (!position)
+      return nullptr;
+    if (!first || position->isBeforeInBlock(first))
+      first = position;
+  }
+  Member *root = memberOf.lookup(first);
+  return root ? root->group : nullptr;
+}
+
+bool BlockFuser::isUsedOutside(Value result, const Group &group) {
+  return llvm::any_of(result.getUsers(), [&](Operation *user) {
+    Member *member = memberOf.lookup(user);
+    return !member || member->group != &group;
+  });
+}
+
+bool BlockFuser::join(Member &producer, Group &group) {
+  std::optional<std::pair<Phase, AffineMap>> place;
+  bool fits = true, isOneToOne = true;
+  for (Operation *user : producer.op->getUsers()) {
+    Member *consumer = memberOf.lookup(user);
+    if (!consumer) {
+      fits &= !group.root()->isAncestor(user);
+      continue;
+    }
+    if (consumer->group != &group)
+      continue;
+    consumer->forEachStage(
+        [&](const Stage &stage, Phase phase, AffineMap loops) {
+          for (const Access &read : stage.reads) {
+            if (!read.array || read.array.getDefiningOp() != producer.op)
+              continue;
+            AffineMap map = read.map.compose(loops);
+            const Access &write =
+                producer.nest.finish
+                    .writes[cast<OpResult>(read.array).getResultNumber()];
+            std::pair here(phase, writerLoops(write.map, map));
+            fits &= here == place.value_or(here) &&
+                    map.isProjectedPermutation(/*allowZeroInResults=*/true);
+            isOneToOne &= coversOnce(map, shapeOf(read.array.getType()));
+            place = here;
+          }
+        });
+  }
+  if (!place || !fits)
+    return false;
+
+  auto [phase, loops] = *place;
+  bool isNeededElsewhere =
+      llvm::any_of(producer.op->getResults(),
+                   [&](Value result) { return isUsedOutside(result, group); });
+  if (isNeededElsewhere && (phase != Finish || !isOneToOne))
+    return false;
+  if (producer.nest.reduces() && (group.reduction || !isOneToOne))
+    return false;
+  if (!isOneToOne && !isCheap(producer.nest.finish))
+    return false;
+  if (phase == Step &&
+      !(streams(group.reduction->nest) && readsSpanLoops(producer.nest)))
+    return false;
+  producer.group = &group;
+  producer.phase = phase;
+  producer.loops = loops;
+  return true;
+}
+
+void BlockFuser::build(const Group &group) {
+  Operation *root = group.root();
+  Location loc = (group.reduction ? group.reduction->op : root)->getLoc();
+  MLIRContext *context = root->getContext();
+  std::array stages{StageBuilder(context, loc), StageBuilder(context, loc),
+                    StageBuilder(context, loc)};
+  DenseMap<Value, Value> elementOf;
+  SmallVector<Value> replaced;
+
+  for (Member *member : llvm::reverse(group.members)) {
+    member->forEachStage([&](const Stage &stage, Phase phase, AffineMap loops) {
+      StageBuilder &into = stages[phase];
+      SmallVector<Value> elements;
+      for (const Access &read : stage.reads) {
+        Value computed = elementOf.lookup(read.array);
+        elements.push_back(
+            computed ? computed
+                     : into.read(read.array, read.map.compose(loops)));
+      }
+      SmallVector<Value> results = stage.instantiate(
+          into.builder(), elements,
+          stage.accumulatorIn ? into.accumulator(stage.accumulatorIn.getType())
+                              : Value());
+      if (stage.accumulatorOut)
+        return into.setAccumulator(results.front());
+      for (auto [write, result, element] :
+           llvm::zip(stage.writes, member->op->getResults(), results)) {
+        elementOf[result] = element;
+        if (member->op != root && !isUsedOutside(result, group))
+          continue;
+        into.write(write.array, write.map.compose(loops), element);
+        replaced.push_back(result);
+      }
+    });
+  }
+
+  Nest nest;
+  nest.numParallel = group.members.front()->nest.numParallel;
+  if (group.reduction) {
+    nest.numReduction = group.reduction->nest.numReduction;
+    nest.laneOrder = group.reduction->nest.laneOrder;
+  }
+  nest.start = stages[Start].stage();
+  nest.step = stages[Step].stage();
+  nest.finish = stages[Finish].stage();
+  OpBuilder builder(root);
+  Operation *fused = nest.create(builder, loc);
+  for (auto [old, result] : llvm::zip(replaced, fused->getResults()))
+    old.replaceAllUsesWith(result);
+  for (Member *member : group.members) {
+    memberOf.erase(member->op);
+    member->op->erase();
+  }
+}
+
+void BlockFuser::run(Block &block) {
+  for (Operation &op : llvm::reverse(block)) {
+    std::optional<Nest> nest = readFusable(&op);
+    if (!nest)
+      continue;
+    Member &member = members.emplace_back(Member{
+        &op, *nest, nullptr, Finish,
+        AffineMap::getMultiDimIdentityMap(nest->numParallel, op.getContext())});
+    Group *consumer = firstConsumer(&op);
+    if (!consumer || !join(member, *consumer))
+      member.group = &groups.emplace_back();
+    member.group->members.push_back(&member);
+    if (nest->reduces())
+      member.group->reduction = &member;
+    memberOf[&op] = &member;
+  }
+  // Consumers go first, so no group refers to a value that is already gone.
+  for (const Group &group : groups)
+    if (group.members.size() > 1)
+      build(group);
+}
+
+/// Leaves `op` using other ops' results only for the elements that it reads.
+static void detachFromProducers(Operation *op) {
+  std::optional<Nest> nest = readFusable(op);
+  if (!nest)
+    return;
+  OpBuilder builder(op);
+  bool changed = readThroughViews(builder, *nest);
+  for (Access &write : nest->finish.writes) {
+    if (!write.array.getDefiningOp<DestinationStyleOpInterface>())
+      continue;
+    write.array = tensor::EmptyOp::create(
+        builder, op->getLoc(), write.array.getType(),
+        createDynamicExtents(builder, op->getLoc(), write.array));
+    changed = true;
+  }
+  if (!changed)
+    return;
+  op->replaceAllUsesWith(nest->create(builder, op->getLoc()));
+  op->erase();
+}
+
+static void resolveDim(tensor::DimOp dim) {
+  Extent extent = traceExtent(dim.getResult());
+  if (extent.first == dim.getSource() || extent.first == dim.getResult())
+    return;
+  OpBuilder builder(dim);
+  dim.replaceAllUsesWith(materialize(builder, dim.getLoc(), extent));
+  dim.erase();
+}
+
+namespace {
+
+struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {
+  void runOnOperation() override {
+    getOperation().walk(resolveDim);
+    getOperation().walk(detachFromProducers);
+    eraseDeadOps(getOperation());
+    getOperation().walk([](Block *block) { BlockFuser().run(*block); });
+    eraseDeadOps(getOperation());
+  }
+};
+
+} // namespace

@@ -1,0 +1,124 @@
+#include "tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "tile/Dialect/Tile/Nest.h"
+#include "tile/Transforms/Extents.h"
+
+namespace tile {
+#define GEN_PASS_DEF_NORMALIZEUPSTREAMPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+static void pinRounding(Operation *op) {
+  if (auto fast = dyn_cast<arith::ArithFastMathInterface>(op);
+      fast && fast.getFastMathFlagsAttr())
+    op->setAttr(fast.getFastMathAttrName(),
+                arith::FastMathFlagsAttr::get(op->getContext(),
+                                              arith::FastMathFlags::none));
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
+    narrowing.setRoundingmode(arith::RoundingMode::to_nearest_even);
+}
+
+/// Replaces an op with one tensor result by a generic with the given body.
+static void
+replaceByGeneric(RewriterBase &rewriter, Operation *op, ValueRange extents,
+                 function_ref<Value(StageBuilder &, AffineMap)> body) {
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  AffineMap identity = rewriter.getMultiDimIdentityMap(type.getRank());
+  StageBuilder stage(op->getContext(), op->getLoc());
+  stage.write(tensor::EmptyOp::create(rewriter, op->getLoc(), type, extents),
+              identity, body(stage, identity));
+  Nest nest;
+  nest.numParallel = type.getRank();
+  nest.finish = stage.stage();
+  rewriter.replaceOp(op, nest.create(rewriter, op->getLoc()));
+}
+
+static bool isTensorArithmetic(Operation *op) {
+  return OpTrait::hasElementwiseMappableTraits(op) &&
+         op->getNumResults() == 1 &&
+         isa<RankedTensorType>(op->getResult(0).getType());
+}
+
+static void convertArithmetic(RewriterBase &rewriter, Operation *op) {
+  Value shaped = *llvm::find_if(op->getOperands(), [](Value operand) {
+    return isa<TensorType>(operand.getType());
+  });
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  SmallVector<Value> extents;
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim))
+      extents.push_back(createExtent(rewriter, op->getLoc(), shaped, dim));
+  replaceByGeneric(rewriter, op, extents,
+                   [&](StageBuilder &stage, AffineMap identity) {
+                     Operation *scalar = stage.builder().clone(*op);
+                     for (OpOperand &operand : scalar->getOpOperands())
+                       operand.set(stage.read(operand.get(), identity));
+                     scalar->getResult(0).setType(type.getElementType());
+                     return scalar->getResult(0);
+                   });
+}
+
+/// A splat becomes a loop, so that its size never shows in the object.
+static void convertSplat(RewriterBase &rewriter, Operation *op) {
+  Value element;
+  SmallVector<Value> extents;
+  if (auto splat = dyn_cast<tensor::SplatOp>(op)) {
+    element = splat.getInput();
+    extents = splat.getDynamicSizes();
+  } else if (SplatElementsAttr value; matchPattern(op, m_Constant(&value)) &&
+                                      isa<TensorType>(value.getType())) {
+    element = arith::ConstantOp::create(rewriter, op->getLoc(),
+                                        value.getSplatValue<TypedAttr>());
+  }
+  if (element)
+    replaceByGeneric(rewriter, op, extents,
+                     [&](StageBuilder &, AffineMap) { return element; });
+}
+
+/// Rewrites pads, concatenations and generators into fills and slices.
+static void decompose(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (isa<tensor::PadOp, tensor::ConcatOp, tensor::GenerateOp>(op))
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return;
+  RewritePatternSet patterns(function.getContext());
+  linalg::populateConvertToDestinationStylePatterns(patterns);
+  tensor::populateDecomposeTensorConcatPatterns(patterns);
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingOps);
+  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
+}
+
+namespace {
+
+struct NormalizeUpstream
+    : tile::impl::NormalizeUpstreamPassBase<NormalizeUpstream> {
+  void runOnOperation() override {
+    getOperation().walk(pinRounding);
+    decompose(getOperation());
+    IRRewriter rewriter(&getContext());
+    getOperation().walk([&](Operation *op) {
+      rewriter.setInsertionPoint(op);
+      auto named = dyn_cast<linalg::LinalgOp>(op);
+      if (named && !isa<linalg::GenericOp>(op)) {
+        // What stays named is lowered through the same interface.
+        (void)linalg::generalizeNamedOp(rewriter, named);
+      } else if (isTensorArithmetic(op)) {
+        convertArithmetic(rewriter, op);
+      } else {
+        convertSplat(rewriter, op);
+      }
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,126 @@
+#include "tile/Transforms/Scalars.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace tile;
+
+static bool isFloat(Value value) { return isa<FloatType>(value.getType()); }
+
+Value ScalarBuilder::integer(Type type, int64_t value) {
+  unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  return make<arith::ConstantOp>(getIntegerAttr(
+      type, APInt(bits, value, /*isSigned=*/true, /*implicitTrunc=*/true)));
+}
+
+Value ScalarBuilder::real(Type type, double value) {
+  return make<arith::ConstantOp>(getFloatAttr(type, value));
+}
+
+Value ScalarBuilder::add(Value a, Value b) {
+  return isFloat(a) ? make<arith::AddFOp>(a, b) : fold<arith::AddIOp>(a, b);
+}
+
+Value ScalarBuilder::sub(Value a, Value b) {
+  return isFloat(a) ? make<arith::SubFOp>(a, b) : fold<arith::SubIOp>(a, b);
+}
+
+Value ScalarBuilder::mul(Value a, Value b) {
+  return isFloat(a) ? make<arith::MulFOp>(a, b) : fold<arith::MulIOp>(a, b);
+}
+
+Value ScalarBuilder::negate(Value condition) {
+  return fold<arith::XOrIOp>(condition, integer(getI1Type(), 1));
+}
+
+Value ScalarBuilder::equal(Value a, Value b) {
+  return isFloat(a) ? fold<arith::CmpFOp>(arith::CmpFPredicate::OEQ, a, b)
+                    : fold<arith::CmpIOp>(arith::CmpIPredicate::eq, a, b);
+}
+
+Value ScalarBuilder::less(Value a, Value b) {
+  return isFloat(a) ? fold<arith::CmpFOp>(arith::CmpFPredicate::OLT, a, b)
+                    : fold<arith::CmpIOp>(arith::CmpIPredicate::slt, a, b);
+}
+
+Value ScalarBuilder::lessEqual(Value a, Value b) {
+  return isFloat(a) ? fold<arith::CmpFOp>(arith::CmpFPredicate::OLE, a, b)
+                    : fold<arith::CmpIOp>(arith::CmpIPredicate::sle, a, b);
+}
+
+Value ScalarBuilder::isNaN(Value a) {
+  return fold<arith::CmpFOp>(arith::CmpFPredicate::UNE, a, a);
+}
+
+Values ScalarBuilder::forLoop(Value from, Value to, Value step,
+                              ValueRange inits,
+                              function_ref<Values(Value, ValueRange)> body) {
+  return make<scf::ForOp>(
+             from, to, step, inits,
+             [&](OpBuilder &, Location, Value i, ValueRange carried) {
+               make<scf::YieldOp>(body(i, carried));
+             })
+      .getResults();
+}
+
+void ScalarBuilder::forLoop(Value from, Value to, Value step,
+                            function_ref<void(Value)> body) {
+  forLoop(from, to, step, {}, [&](Value i, ValueRange) {
+    body(i);
+    return Values();
+  });
+}
+
+void ScalarBuilder::forEach(ValueRange extents,
+                            function_ref<void(ValueRange)> body) {
+  scf::buildLoopNest(
+      *this, getLoc(), Values(extents.size(), index(0)), extents,
+      Values(extents.size(), index(1)),
+      [&](OpBuilder &, Location, ValueRange indices) { body(indices); });
+}
+
+Values ScalarBuilder::whileLoop(ValueRange inits,
+                                function_ref<Value(ValueRange)> condition,
+                                function_ref<Values(ValueRange)> body) {
+  return make<scf::WhileOp>(
+             inits.getTypes(), inits,
+             [&](OpBuilder &, Location, ValueRange carried) {
+               make<scf::ConditionOp>(condition(carried), carried);
+             },
+             [&](OpBuilder &, Location, ValueRange carried) {
+               make<scf::YieldOp>(body(carried));
+             })
+      .getResults();
+}
+
+Values ScalarBuilder::ifElse(Value condition, function_ref<Values()> then,
+                             function_ref<Values()> otherwise) {
+  if (std::optional<int64_t> known = getConstantIntValue(condition))
+    return *known ? then() : otherwise();
+  return make<scf::IfOp>(
+             condition,
+             [&](OpBuilder &, Location) { make<scf::YieldOp>(then()); },
+             [&](OpBuilder &, Location) { make<scf::YieldOp>(otherwise()); })
+      .getResults();
+}
+
+void ScalarBuilder::ifThen(Value condition, function_ref<void()> then) {
+  if (std::optional<int64_t> known = getConstantIntValue(condition)) {
+    if (*known)
+      then();
+    return;
+  }
+  auto branch = make<scf::IfOp>(condition, /*withElseRegion=*/false);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  then();
+}
+
+Value tile::createStackBuffer(Operation *user, ArrayRef<int64_t> shape,
+                              Type element) {
+  auto builder =
+      OpBuilder::atBlockBegin(&user->getParentOfType<func::FuncOp>().front());
+  return memref::AllocaOp::create(builder, user->getLoc(),
+                                  MemRefType::get(shape, element));
+}

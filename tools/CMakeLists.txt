@@ -1,0 +1,11 @@
+add_library(TileCommand OBJECT Command.cpp)
+tile_configure_target(TileCommand)
+target_compile_definitions(TileCommand PRIVATE TILE_VERSION="${PROJECT_VERSION}")
+
+foreach(tool tile-opt tile-compile tile-run)
+  add_executable(${tool} ${tool}.cpp)
+  tile_configure_target(${tool})
+endforeach()
+target_link_libraries(tile-opt PRIVATE TileCompiler)
+target_link_libraries(tile-compile PRIVATE TileCommand TileRunner)
+target_link_libraries(tile-run PRIVATE TileCommand TileRunner)

@@ -1,0 +1,121 @@
+#include "Command.h"
+
+#include "tile/Compiler/Compiler.h"
+#include "tile/Compiler/Pipelines.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace tile;
+namespace cl = llvm::cl;
+
+cl::OptionCategory &tile::optionCategory() {
+  static cl::OptionCategory category("Tile options");
+  return category;
+}
+
+namespace {
+
+struct Flags {
+  cl::cat ours{optionCategory()};
+  cl::opt<std::string> source{cl::Positional, cl::Required, cl::desc("FILE"),
+                              ours};
+  cl::opt<std::string> march{
+      "march", ours,
+      cl::desc("The RISC-V ISA (rv64gcv), or a host CPU such as native")};
+  cl::opt<std::string> mtune{
+      "mtune", ours, cl::desc("Schedule for spacemit-x60 or sifive-x280")};
+  cl::opt<bool> noFuse{"no-fuse", ours,
+                       cl::desc("Run each op alone; the bits are the same")};
+  cl::opt<bool> seedBias{
+      "seed-bias", ours,
+      cl::desc("Start a matmul's accumulator from its bias; the bits change")};
+  cl::opt<std::string> symbolPrefix{
+      "symbol-prefix", ours, cl::desc("Goes before each C function's name")};
+  cl::opt<std::string> schedule{
+      "schedule", ours,
+      cl::desc("Override the RVV schedule, as in lmul=2,rows=8,unroll=4")};
+  cl::opt<bool> printSchedule{"print-schedule", ours,
+                              cl::desc("Report each op's RVV schedule")};
+};
+
+} // namespace
+
+static Flags &flags() {
+  static Flags all;
+  return all;
+}
+
+LogicalResult tile::report(MLIRContext *context, llvm::Error error) {
+  if (!error)
+    return success();
+  return emitError(UnknownLoc::get(context), toString(std::move(error)));
+}
+
+LogicalResult tile::checkNotAnInput(MLIRContext *context, StringRef output,
+                                    ArrayRef<std::string> inputs) {
+  auto isOutput = [&](StringRef input) {
+    return llvm::sys::fs::is_regular_file(input) &&
+           llvm::sys::fs::equivalent(input, output);
+  };
+  if (!isOutput(flags().source) && llvm::none_of(inputs, isOutput))
+    return success();
+  return emitError(UnknownLoc::get(context), "the output '")
+         << output << "' would replace an input file";
+}
+
+static llvm::Error parseSchedule(StringRef text, ScheduleOverride &schedule) {
+  if (text.empty())
+    return llvm::Error::success();
+  for (StringRef setting : llvm::split(text, ',')) {
+    auto [key, value] = setting.split('=');
+    unsigned *field = key == "lmul"     ? &schedule.lmul
+                      : key == "rows"   ? &schedule.rows
+                      : key == "unroll" ? &schedule.unroll
+                                        : nullptr;
+    if (!field || value.getAsInteger(10, *field))
+      return llvm::createStringError("cannot read '" + setting +
+                                     "' in --schedule; it takes lmul=N, rows=N "
+                                     "and unroll=N");
+  }
+  return llvm::Error::success();
+}
+
+int tile::runCommand(
+    int argc, char **argv, StringRef overview,
+    function_ref<LogicalResult(ModuleOp, CompileOptions)> command) {
+  llvm::InitLLVM init(argc, argv);
+  Flags &given = flags();
+  cl::HideUnrelatedOptions(optionCategory());
+  cl::SetVersionPrinter(
+      [](raw_ostream &os) { os << "Tile " TILE_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv, overview);
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler located(sources, &context);
+  ScopedDiagnosticHandler unlocated(&context, [&](Diagnostic &diagnostic) {
+    if (!isa<UnknownLoc>(diagnostic.getLocation()) ||
+        diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      return failure();
+    llvm::WithColor::error() << diagnostic << '\n';
+    return success();
+  });
+
+  CompileOptions options;
+  options.march = given.march;
+  options.mtune = given.mtune;
+  options.fuse = !given.noFuse;
+  options.seedBias = given.seedBias;
+  options.symbolPrefix = given.symbolPrefix;
+  options.printSchedule = given.printSchedule;
+  if (failed(report(&context, parseSchedule(given.schedule, options.schedule))))
+    return 1;
+  OwningOpRef<ModuleOp> module = loadSource(given.source, sources, context);
+  return module && succeeded(command(*module, options)) ? 0 : 1;
+}

@@ -1,0 +1,160 @@
+// Compiles one kernel and runs it on .npy files, numbers or random arrays.
+
+#include "Command.h"
+#include "mlir/Pass/PassManager.h"
+#include "tile/Conversion/Passes.h"
+#include "tile/Runner/Files.h"
+#include "tile/Runner/Npy.h"
+#include "tile/Runner/Run.h"
+#include "tile/Transforms/Passes.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace tile;
+namespace cl = llvm::cl;
+
+namespace {
+
+enum class Choice : uint8_t { RVV, Host, All };
+
+struct Flags {
+  cl::cat ours{optionCategory()};
+  cl::opt<std::string> entry{
+      "entry", ours, cl::desc("The function to run, if there are several")};
+  cl::opt<Choice> target{
+      "target", ours, cl::desc("Where to run it"), cl::init(Choice::RVV),
+      cl::values(
+          clEnumValN(Choice::RVV, "rvv", "RISC-V Vector (the default)"),
+          clEnumValN(Choice::Host, "host", "This machine"),
+          clEnumValN(Choice::All, "all", "Everywhere, comparing the bits"))};
+  cl::opt<unsigned> vlen{"vlen", ours, cl::init(256),
+                         cl::desc("QEMU's VLEN: 128, 256, 512 or 1024")};
+  cl::list<std::string> inputs{
+      "input", ours,
+      cl::desc("One an argument: FILE.npy, a number or random:64x32")};
+  cl::list<std::string> outputs{
+      "output", ours,
+      cl::desc("One FILE.npy a result, then one a written memref")};
+  /// LLVM has an option of this name, which is taken over.
+  cl::opt<bool> stats{"stats", ours,
+                      cl::desc("Count instructions and bytes, and with --mtune "
+                               "the modelled cycles")};
+};
+
+} // namespace
+
+static FailureOr<std::vector<Array>> readInputs(func::FuncOp entry,
+                                                ArrayRef<std::string> texts) {
+  if (texts.size() != entry.getNumArguments())
+    return emitError(entry.getLoc(), "'")
+           << entry.getName() << "' needs one --input for each of its "
+           << entry.getNumArguments() << " arguments, but got " << texts.size();
+  std::vector<Array> inputs;
+  for (auto [position, text, argument] :
+       llvm::enumerate(texts, entry.getArguments()))
+    if (llvm::Error error = parseInput(text, argument.getType(), position)
+                                .moveInto(inputs.emplace_back()))
+      return emitError(argument.getLoc(), "argument ")
+             << position << ": " << toString(std::move(error));
+  return inputs;
+}
+
+static std::vector<RunOptions> plan(const Flags &flags,
+                                    const CompileOptions &compile) {
+  std::vector<RunOptions> runs;
+  auto add = [&](Target target, unsigned vlen) {
+    runs.push_back({compile, vlen, flags.stats, /*quiet=*/!runs.empty()});
+    runs.back().compile.target = target;
+  };
+  bool hasVLEN = flags.vlen.getNumOccurrences() != 0;
+  if (flags.target != Choice::RVV)
+    add(Target::Host, flags.vlen);
+  if (flags.target == Choice::All && !hasVLEN) {
+    for (unsigned vlen : {128, 256, 512, 1024})
+      add(Target::RVV, vlen);
+  } else if (flags.target != Choice::Host) {
+    // A core's cycles are modelled at its own VLEN.
+    bool isModelled = flags.stats && !hasVLEN && isKnownCore(compile.mtune);
+    add(Target::RVV, isModelled ? vlenOf(compile.mtune) : flags.vlen);
+  }
+  return runs;
+}
+
+static LogicalResult compare(func::FuncOp entry, const RunResult &first,
+                             const RunResult &other) {
+  for (auto [position, a, b] : llvm::enumerate(first.outputs, other.outputs))
+    if (std::optional<size_t> element = firstDifference(a, b))
+      return emitError(entry.getLoc(), "output ")
+             << position << " differs at element " << *element << ": 0x"
+             << llvm::utohexstr(a.bits(*element)) << " on " << first.place
+             << ", 0x" << llvm::utohexstr(b.bits(*element)) << " on "
+             << other.place;
+  return success();
+}
+
+static LogicalResult deliver(func::FuncOp entry, ArrayRef<Array> outputs,
+                             ArrayRef<std::string> paths) {
+  if (paths.empty()) {
+    for (auto [position, output] : llvm::enumerate(outputs))
+      llvm::outs() << "output " << position << ": " << output.summary() << '\n';
+    return success();
+  }
+  if (paths.size() != outputs.size())
+    return emitError(entry.getLoc(), "'")
+           << entry.getName() << "' needs " << outputs.size()
+           << " --output files (one a result, then one a written memref), but "
+              "got "
+           << paths.size();
+  return report(entry.getContext(),
+                writeFiles(paths, llvm::map_to_vector(outputs, encodeNpy)));
+}
+
+static LogicalResult runKernel(ModuleOp module, const Flags &flags,
+                               const CompileOptions &compile) {
+  for (const std::string &path : flags.outputs) {
+    if (failed(checkNotAnInput(module.getContext(), path, flags.inputs)))
+      return failure();
+    if (path != "/dev/null" && llvm::count(flags.outputs, path) > 1)
+      return emitError(UnknownLoc::get(module.getContext()), "'")
+             << path << "' is given for two outputs";
+  }
+  if (flags.stats && flags.target == Choice::Host)
+    return emitError(
+        UnknownLoc::get(module.getContext()),
+        "--stats needs an emulator, which --target=host does not use");
+  // Inputs are read by their arguments' types, so those are checked first.
+  PassManager checks(module.getContext());
+  checks.addPass(createCheckInputPass());
+  if (failed(checks.run(module)))
+    return failure();
+  FailureOr<func::FuncOp> entry = findEntry(module, flags.entry);
+  if (failed(entry))
+    return failure();
+  FailureOr<std::vector<Array>> inputs = readInputs(*entry, flags.inputs);
+  if (failed(inputs))
+    return failure();
+
+  std::optional<RunResult> first;
+  for (const RunOptions &options : plan(flags, compile)) {
+    FailureOr<RunResult> result = run(*entry, *inputs, options);
+    if (failed(result) || (first && failed(compare(*entry, *first, *result))))
+      return failure();
+    if (first)
+      llvm::outs() << result->place << ": same bits as " << first->place
+                   << '\n';
+    for (const auto &[name, count] : result->stats)
+      llvm::outs() << name << ": " << count << '\n';
+    if (!first)
+      first = std::move(*result);
+  }
+  return first ? deliver(*entry, first->outputs, flags.outputs) : failure();
+}
+
+int main(int argc, char **argv) {
+  if (cl::Option *builtin = cl::getRegisteredOptions().lookup("stats"))
+    builtin->removeArgument();
+  Flags flags;
+  return runCommand(argc, argv, "Runs a tile kernel\n",
+                    [&](ModuleOp module, const CompileOptions &options) {
+                      return runKernel(module, flags, options);
+                    });
+}
