@@ -62,6 +62,12 @@ static bool isOutput(OpOperand &operand) {
       .isDpsInit(&operand);
 }
 
+static SmallVector<OpFoldResult> sizesOf(ScalarBuilder &b, const Box &box) {
+  return llvm::map_to_vector(box, [&](Interval interval) {
+    return getAsOpFoldResult(b.sub(interval.end, interval.begin));
+  });
+}
+
 /// A type for both a view of `window`'s buffer and its stand-in. It keeps a
 /// unit stride, which the vector back end needs to know of.
 static MemRefType commonType(WindowOp window, ArrayRef<int64_t> shape) {
@@ -87,18 +93,19 @@ Box Clipper::insidePart(WindowOp window) {
   return box;
 }
 
+/// Not a memref.subview, whose verifier refuses constants that are out of range
+/// even in a branch that is never taken.
 Value Clipper::subview(Value buffer, const Box &box, ValueRange shift) {
-  SmallVector<OpFoldResult> offsets, sizes;
+  auto layout = b.make<memref::ExtractStridedMetadataOp>(buffer);
+  Value offset = layout.getOffset();
   for (auto [dim, interval] : llvm::enumerate(box)) {
-    // Constants stay operands: the verifier refuses those that are out of
-    // range, even in a branch that is never taken.
-    offsets.push_back(shift.empty() ? interval.begin
-                                    : b.add(interval.begin, shift[dim]));
-    sizes.push_back(b.sub(interval.end, interval.begin));
+    Value first =
+        shift.empty() ? interval.begin : b.add(interval.begin, shift[dim]);
+    offset = b.add(offset, b.mul(first, layout.getStrides()[dim]));
   }
-  return b.make<memref::SubViewOp>(
-      buffer, offsets, sizes,
-      SmallVector<OpFoldResult>(box.size(), b.getIndexAttr(1)));
+  return b.make<memref::ReinterpretCastOp>(
+      layout.getBaseBuffer(), OpFoldResult(offset), sizesOf(b, box),
+      layout.getConstifiedMixedStrides());
 }
 
 /// A view of the box's shape that repeats one row of `width` zeros.
@@ -115,14 +122,12 @@ Value Clipper::zeros(MemRefType type, const Box &box, int64_t width) {
         b.getZeroAttr(RankedTensorType::get(width, type.getElementType())),
         /*constant=*/false, IntegerAttr()));
   }
-  SmallVector<OpFoldResult> sizes, strides(box.size(), b.index(0));
-  for (Interval interval : box)
-    sizes.push_back(b.sub(interval.end, interval.begin));
+  SmallVector<OpFoldResult> strides(box.size(), b.index(0));
   if (type.isLastDimUnitStride())
     strides.back() = b.getIndexAttr(1);
   return b.make<memref::ReinterpretCastOp>(
       type, b.make<memref::GetGlobalOp>(row, name), OpFoldResult(b.index(0)),
-      sizes, strides);
+      sizesOf(b, box), strides);
 }
 
 Value Clipper::viewOfBox(OpOperand &operand, const Box &loops) {
@@ -147,7 +152,8 @@ Value Clipper::viewOfBox(OpOperand &operand, const Box &loops) {
   for (auto [part, valid] : llvm::zip(box, inside[window]))
     isInside = b.both(isInside, b.both(b.lessEqual(valid.begin, part.begin),
                                        b.less(part.begin, valid.end)));
-  MemRefType type = commonType(window, Shape(box.size(), ShapedType::kDynamic));
+  MemRefType type =
+      commonType(window, decomposeMixedValues(sizesOf(b, box)).first);
   return b
       .ifElse(
           isInside,

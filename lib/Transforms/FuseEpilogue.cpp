@@ -151,6 +151,9 @@ bool BlockFuser::join(Member &producer, Group &group) {
             std::pair here(phase, writerLoops(write.map, map));
             fits &= here == place.value_or(here) &&
                     map.isProjectedPermutation(/*allowZeroInResults=*/true);
+            // A reduction loop must not lose the last operand that spans it.
+            fits &= phase != Step || getUnusedDimsBitVector(map) ==
+                                         getUnusedDimsBitVector(here.second);
             isOneToOne &= coversOnce(map, shapeOf(read.array.getType()));
             place = here;
           }

@@ -6,6 +6,7 @@
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Scalars.h"
 
 namespace tile {
 #define GEN_PASS_DEF_NORMALIZEUPSTREAMPASS
@@ -81,6 +82,27 @@ static void convertSplat(RewriterBase &rewriter, Operation *op) {
                      [&](StageBuilder &, AffineMap) { return element; });
 }
 
+/// Upstream's bufferization mistypes the collapse of a tile that is statically
+/// empty.
+static void replaceIfEmpty(RewriterBase &rewriter,
+                           tensor::CollapseShapeOp collapse) {
+  if (!llvm::is_contained(collapse.getSrcType().getShape(), 0))
+    return;
+  ScalarBuilder b(collapse);
+  Values extents;
+  for (auto [size, group] : llvm::zip(collapse.getType().getShape(),
+                                      collapse.getReassociationIndices())) {
+    if (ShapedType::isStatic(size))
+      continue;
+    Value &product = extents.emplace_back(b.index(1));
+    for (int64_t dim : group)
+      product =
+          b.mul(product, createExtent(b, b.getLoc(), collapse.getSrc(), dim));
+  }
+  rewriter.replaceOpWithNewOp<tensor::EmptyOp>(collapse, collapse.getType(),
+                                               extents);
+}
+
 /// Rewrites pads, concatenations and generators into fills and slices.
 static void decompose(func::FuncOp function) {
   SmallVector<Operation *> ops;
@@ -112,6 +134,8 @@ struct NormalizeUpstream
       if (named && !isa<linalg::GenericOp>(op)) {
         // What stays named is lowered through the same interface.
         (void)linalg::generalizeNamedOp(rewriter, named);
+      } else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
+        replaceIfEmpty(rewriter, collapse);
       } else if (isTensorArithmetic(op)) {
         convertArithmetic(rewriter, op);
       } else {

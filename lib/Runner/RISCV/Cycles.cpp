@@ -20,11 +20,11 @@ static DenseMap<uint64_t, std::string> parseListing(StringRef listing) {
     uint64_t address = 0;
     if (label.trim().getAsInteger(16, address))
       continue;
-    text = text.trim();
+    // A branch's target does not matter to the model, and may not be in reach.
+    bool hasTarget = text.contains('<') && !text.contains('(');
+    text = text.split('<').first.trim();
     code[address] =
-        text.ends_with(">")
-            ? (text.take_front(text.split('<').first.rfind("0x")) + "0\n").str()
-            : (text + "\n").str();
+        hasTarget ? text.rsplit("0x").first.str() + "0\n" : text.str() + "\n";
   }
   return code;
 }

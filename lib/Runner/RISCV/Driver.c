@@ -57,6 +57,8 @@ static char *placeBeforeUnmappedPage(const char *bytes, size_t size,
   char *pages =
       mmap(NULL, mapped + kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   check(pages != MAP_FAILED, "mmap");
+  if (size == 0)
+    return pages;
   check(mprotect(pages, mapped, PROT_READ | PROT_WRITE) == 0, "mprotect");
   memcpy(pages + mapped - size, bytes, size);
   check(isWritable || mprotect(pages, mapped, PROT_READ) == 0, "mprotect");

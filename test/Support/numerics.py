@@ -1,0 +1,206 @@
+"""docs/numerics.md in NumPy. It shares no code with the compiler."""
+
+from fractions import Fraction
+
+import numpy as np
+
+np.seterr(all="ignore")
+
+BF16 = np.dtype("V2")
+TYPES = {
+    "f16": np.dtype("f2"),
+    "bf16": BF16,
+    "f32": np.dtype("f4"),
+    "f64": np.dtype("f8"),
+    "i8": np.dtype("i1"),
+    "i16": np.dtype("i2"),
+    "i32": np.dtype("i4"),
+    "i64": np.dtype("i8"),
+}
+NAMES = {dtype: name for name, dtype in TYPES.items()}
+
+
+def is_float(dtype):
+    return np.dtype(dtype).kind != "i"
+
+
+def compute(x):
+    """The values in the type that arithmetic on them is done in."""
+    x = np.asarray(x)
+    if x.dtype == BF16:
+        return np.asarray(x.view("u2").astype("u4") * np.uint32(65536)).view("f4")
+    return x.astype("f4") if x.dtype == "f2" else x
+
+
+def _to_bf16(x):
+    bits = np.asarray(x, "f4").view("u4").astype("i8")
+    kept, dropped = np.divmod(bits, 65536)
+    up = (dropped > 32768) | ((dropped == 32768) & (kept % 2 == 1))
+    return np.asarray(np.where(np.isnan(x), 0x7FC0, kept + up)).astype("u2").view(BF16)
+
+
+def cast(x, dtype):
+    x, dtype = compute(x), np.dtype(dtype)
+    if dtype == BF16:
+        return _to_bf16(x.astype("f4"))
+    if dtype == "f2":
+        return x.astype("f4").astype("f2")
+    if is_float(dtype) or not is_float(x.dtype):
+        return x.astype(dtype)
+    limits, wide = np.iinfo(dtype), np.nan_to_num(x.astype("f8"))
+    inside = np.where(np.abs(wide) < -float(limits.min), wide, 0).astype(dtype)
+    return np.select([wide >= -float(limits.min), wide <= limits.min], [limits.max, limits.min], inside).astype(
+        dtype
+    )
+
+
+def accumulator(dtype):
+    if is_float(dtype):
+        return compute(np.zeros((), dtype)).dtype
+    return np.promote_types(dtype, "i4")
+
+
+def _exact_fma(a, b, c):
+    if not (np.isfinite(a) and np.isfinite(b)):
+        return a * b + c
+    if not np.isfinite(c):
+        return c
+    exact = Fraction(a) * Fraction(b) + Fraction(c)
+    if exact == 0:
+        return a * b + c
+    try:
+        return float(exact)
+    except OverflowError:
+        return np.inf if exact > 0 else -np.inf
+
+
+def fma(a, b, c):
+    """a * b + c in c's type, rounded once."""
+    a, b, c = np.broadcast_arrays(cast(a, c.dtype), cast(b, c.dtype), c)
+    if not is_float(c.dtype):
+        return np.asarray(a * b + c)
+    if c.dtype == "f8":
+        values = map(_exact_fma, a.ravel().tolist(), b.ravel().tolist(), c.ravel().tolist())
+        return np.array(list(values), "f8").reshape(c.shape)
+    # An f64 sum can round to f32 wrongly only if it lands on a tie; those few are redone exactly.
+    wide = np.asarray(a.astype("f8") * b + c)
+    result = wide.astype("f4")
+    other = np.nextafter(result, np.where(wide > result, np.inf, -np.inf).astype("f4"))
+    nearest = np.clip(result.astype("f8"), -(2.0**128), 2.0**128)
+    for at in map(tuple, np.argwhere(np.isfinite(wide) & (2 * wide == nearest + other))):
+        error = Fraction(float(a[at])) * Fraction(float(b[at])) + Fraction(float(c[at])) - Fraction(wide[at])
+        if error:
+            result[at] = np.nextafter(wide[at], np.inf if error > 0 else -np.inf)
+    return result
+
+
+def _extremum(a, b, sign):
+    if not is_float(a.dtype):
+        return np.maximum(a, b) if sign > 0 else np.minimum(a, b)
+    zero_wins = (a == b) & (np.copysign(1, a) == sign)
+    return np.where(np.isnan(b) | (sign * a > sign * b) | zero_wins, a, b)
+
+
+_BINARY = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "max": lambda a, b: _extremum(a, b, 1),
+    "min": lambda a, b: _extremum(a, b, -1),
+}
+
+
+def binary(name, a, b):
+    return cast(_BINARY[name](compute(a), compute(b)), np.asarray(a).dtype)
+
+
+def relu(a):
+    return binary("max", a, np.zeros((), a.dtype))
+
+
+def axpy(alpha, src, dest):
+    shape = np.broadcast_shapes(src.shape, dest.shape)
+    target = (1,) * (len(shape) - dest.ndim) + dest.shape
+    terms, result = np.broadcast_to(compute(src), shape), compute(dest).reshape(target)
+    for at in np.ndindex(*(1 if a == b else a for a, b in zip(shape, target))):
+        part = tuple(slice(None) if a == b else slice(i, i + 1) for i, a, b in zip(at, shape, target))
+        result = fma(alpha, terms[part], result)
+    return cast(result.reshape(dest.shape), dest.dtype)
+
+
+def matmul(a, b, acc=None):
+    shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) + (a.shape[-2], b.shape[-1])
+    result = np.zeros(shape, accumulator(a.dtype))
+    if acc is not None:
+        result[...] = acc
+    for k in range(a.shape[-1]):
+        result = fma(a[..., k : k + 1], b[..., k : k + 1, :], result)
+    return result
+
+
+def _in_lanes(a, b, dtype):
+    """Contracts the last axis in the lane order."""
+    sums = []
+    for first in range(0, max(a.shape[-1], 1), 4096):
+        lanes = np.zeros(a.shape[:-1] + (64,), dtype)
+        for i in range(first, min(first + 4096, a.shape[-1]), 64):
+            x, y = a[..., i : i + 64], b[..., i : i + 64]
+            lanes[..., : x.shape[-1]] = fma(x, y, lanes[..., : x.shape[-1]])
+        for half in (32, 16, 8, 4, 2, 1):
+            lanes[..., :half] += lanes[..., half : 2 * half]
+        sums.append(lanes[..., 0])
+    if len(sums) == 1:
+        return np.asarray(sums[0])
+    sums = np.stack(sums, -1)
+    return _in_lanes(sums, np.ones_like(sums), dtype)
+
+
+def dot(a, b, axis=None):
+    dtype = accumulator(a.dtype)
+    a, b = np.broadcast_arrays(compute(a), compute(b))
+    if axis is None:
+        return _in_lanes(a.ravel(), b.ravel(), dtype)
+    if axis == a.ndim - 1:
+        return _in_lanes(a, b, dtype)
+    a, b = np.moveaxis(a, axis, 0), np.moveaxis(b, axis, 0)
+    result = np.zeros(a.shape[1:], dtype)
+    for x, y in zip(a, b):
+        result = fma(x, y, result)
+    return result
+
+
+def total(a, axis=None):
+    return dot(a, cast(np.ones(()), a.dtype), axis)
+
+
+def _overlap(buffer, offsets, shape):
+    """The slices of the buffer and of the tile that a window has in common."""
+    ranges = [(min(max(-o, 0), n), min(max(size - o, 0), n)) for o, n, size in zip(offsets, shape, buffer.shape)]
+    in_buffer = tuple(slice(a + o, b + o) if a < b else slice(0) for (a, b), o in zip(ranges, offsets))
+    return in_buffer, tuple(slice(a, b) for a, b in ranges)
+
+
+def load(buffer, offsets, shape):
+    tile = np.zeros(shape, buffer.dtype)
+    in_buffer, in_tile = _overlap(buffer, offsets, shape)
+    tile[in_tile] = buffer[in_buffer]
+    return tile
+
+
+def store(tile, buffer, offsets):
+    in_buffer, in_tile = _overlap(buffer, offsets, tile.shape)
+    buffer[in_buffer] = tile[in_tile]
+
+
+def difference(got, want):
+    """Where two arrays differ, in words, or an empty string. All NaNs are equal."""
+    got, want = np.asarray(got), np.asarray(want)
+    if (got.shape, got.dtype) != (want.shape, want.dtype):
+        return f"got {got.dtype}{got.shape}, want {want.dtype}{want.shape}"
+    x, y = compute(got), compute(want)
+    wrong = np.argwhere(~(((x == y) & (np.signbit(x) == np.signbit(y))) | (np.isnan(x) & np.isnan(y))))
+    if len(wrong) == 0:
+        return ""
+    at = tuple(wrong[0])
+    return f"{len(wrong)} of {x.size} differ; at {at} got {x[at]!r}, want {y[at]!r}"

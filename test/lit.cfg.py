@@ -1,0 +1,26 @@
+import os
+
+import lit.formats
+
+config.name = "Tile"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".py", ".test", ".c"]
+config.excludes = ["Inputs", "Support", "lit.cfg.py"]
+config.test_source_root = os.path.join(config.source_dir, "test")
+config.test_exec_root = os.path.join(config.build_dir, "test")
+
+tools = [os.path.join(config.build_dir, "bin"), config.llvm_tools, os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(tools)
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Support")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["RECENT_QEMU"] = config.recent_qemu
+# LLVM's libraries are not instrumented, so the poison in its inline allocators would go stale.
+config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:detect_container_overflow=0"
+
+config.substitutions += [
+    ("%python", config.python),
+    ("%examples", os.path.join(config.source_dir, "docs", "examples")),
+    ("%root", config.source_dir),
+    ("%build", config.build_dir),
+    ("%qemu", "qemu-riscv64 -cpu rv64,v=true,vext_spec=v1.0,vlen=256,elen=64"),
+]

@@ -1,0 +1,57 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# What tools/dev installs. It sets $build and uses the lists below.
+
+llvm=/usr/lib/llvm-22
+build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-riscv64-linux-gnu git
+  libc6-dev-riscv64-cross libmlir-22-dev lld-22 llvm-22 llvm-22-dev llvm-22-tools
+  mlir-22-tools ninja-build qemu-user)
+test_packages=(python3 python3-numpy)
+lint_packages=(clang-format-22 clang-tidy-22 python3-venv shellcheck)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  local package missing=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "tools/dev needs Debian 12. With your own LLVM 22, run cmake -DMLIR_DIR=..." >&2
+    exit 1
+  fi
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  # A broken third-party source need not stop Debian's own packages.
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+}
+
+install_ruff() {
+  [[ -x $build/venv/bin/ruff ]] && return
+  echo "Installing ruff into $build/venv"
+  /usr/bin/python3 -m venv "$build/venv"
+  "$build/venv/bin/pip" install --quiet 'ruff==0.14.*'
+}
+
+# Debian 12's QEMU loads plugins, but lacks Zvfbfmin and never shortens a strip.
+# The backport is the other way round, so it is unpacked beside it, not installed.
+unpack_recent_qemu() {
+  local folder=$build/recent-qemu mirror
+  [[ -x $folder/usr/bin/qemu-riscv64 ]] && return
+  echo "Unpacking qemu-user from bookworm-backports into $folder"
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
+  mkdir -p "$folder/apt/lists/partial" "$folder/apt/none"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror bookworm-backports main" \
+    >"$folder/apt/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$folder/apt/sources.list"
+    -o "Dir::Etc::SourceParts=$folder/apt/none" -o "Dir::State::Lists=$folder/apt/lists"
+    -o "Dir::Cache=$folder/apt" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+  (cd "$folder/apt" && "${apt[@]}" download qemu-user/bookworm-backports)
+  dpkg-deb --fsys-tarfile "$folder"/apt/qemu-user_*.deb | tar -x -C "$folder" ./usr/bin/qemu-riscv64
+  rm -r "$folder/apt"
+}
