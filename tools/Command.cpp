@@ -32,6 +32,10 @@ struct Flags {
   cl::opt<bool> seedBias{
       "seed-bias", ours,
       cl::desc("Start a matmul's accumulator from its bias; the bits change")};
+  cl::opt<bool> fpContract{
+      "fp-contract", ours,
+      cl::desc(
+          "Let upstream multiplies and adds become FMAs; the bits change")};
   cl::opt<std::string> symbolPrefix{
       "symbol-prefix", ours, cl::desc("Goes before each C function's name")};
   cl::opt<std::string> schedule{
@@ -112,6 +116,7 @@ int tile::runCommand(
   options.mtune = given.mtune;
   options.fuse = !given.noFuse;
   options.seedBias = given.seedBias;
+  options.fpContract = given.fpContract;
   options.symbolPrefix = given.symbolPrefix;
   options.printSchedule = given.printSchedule;
   if (failed(report(&context, parseSchedule(given.schedule, options.schedule))))

@@ -114,9 +114,10 @@ void tile::optimize(Module &module, TargetMachine &machine,
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, calls, modules);
   // Vector loops arrive in their final shape, and need only cleaning up.
-  StringRef cleanUp =
-      "function(early-cse,instsimplify,simplifycfg,loop-mssa(licm),early-cse,"
-      "adce,simplifycfg),globaldce";
+  // Hoisting
+  // is left to the code generator, which counts the registers that it costs.
+  StringRef cleanUp = "function(early-cse,instsimplify,simplifycfg,early-cse,"
+                      "adce,simplifycfg),globaldce";
   StringRef plainLoops =
       "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
       "loop-mssa(loop-rotate,licm),early-cse,loop-vectorize,"

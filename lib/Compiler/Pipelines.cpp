@@ -1,6 +1,7 @@
 #include "tile/Compiler/Pipelines.h"
 
 #include "Machine.h"
+#include "Registration.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
@@ -21,7 +22,7 @@ void tile::buildBufferPipeline(OpPassManager &module,
   module.addPass(createInlineCallsPass());
   if (options.seedBias)
     addToFunctions(module, createSeedBiasPass());
-  addToFunctions(module, createNormalizeUpstreamPass());
+  addToFunctions(module, createNormalizeUpstreamPass({options.fpContract}));
   addToFunctions(module, createGuardAccessesPass());
   addToFunctions(module, createSerializeGridPass());
   addToFunctions(module, createConvertTileToLinalgPass());
@@ -78,6 +79,9 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<bool> noFuse{*this, "no-fuse", llvm::cl::desc("Do not fuse")};
   Option<bool> seedBias{*this, "seed-bias",
                         llvm::cl::desc("Start accumulators from the bias")};
+  Option<bool> fpContract{
+      *this, "fp-contract",
+      llvm::cl::desc("Let upstream multiplies and adds become FMAs")};
   Option<std::string> march{*this, "march", llvm::cl::desc("The RISC-V ISA")};
   Option<std::string> mtune{*this, "mtune",
                             llvm::cl::desc("The core to schedule for")};
@@ -91,6 +95,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
     options.mtune = mtune;
     options.fuse = !noFuse;
     options.seedBias = seedBias;
+    options.fpContract = fpContract;
     options.symbolPrefix = symbolPrefix;
     return options;
   }
@@ -106,17 +111,11 @@ static void registerPipeline(StringRef name, StringRef summary, Target target,
       });
 }
 
-void tile::registerPasses() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    registerTileTransformsPasses();
-    registerTileConversionPasses();
-    registerPipeline("tile-to-buffers", "Lower to fused linalg on buffers",
-                     Target::Host, buildBufferPipeline);
-    registerPipeline("tile-to-rvv",
-                     "Lower to LLVM with RISC-V Vector intrinsics", Target::RVV,
-                     buildPipeline);
-    registerPipeline("tile-to-host", "Lower to LLVM with plain loops",
-                     Target::Host, buildPipeline);
-  });
+void tile::registerPipelines() {
+  registerPipeline("tile-to-buffers", "Lower to fused linalg on buffers",
+                   Target::Host, buildBufferPipeline);
+  registerPipeline("tile-to-rvv", "Lower to LLVM with RISC-V Vector intrinsics",
+                   Target::RVV, buildPipeline);
+  registerPipeline("tile-to-host", "Lower to LLVM with plain loops",
+                   Target::Host, buildPipeline);
 }

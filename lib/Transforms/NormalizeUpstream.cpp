@@ -124,6 +124,7 @@ namespace {
 
 struct NormalizeUpstream
     : tile::impl::NormalizeUpstreamPassBase<NormalizeUpstream> {
+  using Base::Base;
   void runOnOperation() override {
     getOperation().walk(pinRounding);
     decompose(getOperation());

@@ -27,7 +27,9 @@ for n in (0, 65, 4096, 4097, 70 * 4096 + 5):
 
 # Past 4096 blocks, their sums need a third level.
 a = kernels.random(rng, (4097, 4096))
-kernels.check(SOURCE, [a.ravel()], [numerics.total(numerics.total(a, 1))], "--entry=flat", kernels.TARGETS[::2])
+kernels.check(
+    SOURCE, [a.ravel()], [numerics.total(numerics.total(a, 1))], "--entry=flat", kernels.TARGETS[::2]
+)
 
 a, b = kernels.random(rng, (131, 37)), kernels.random(rng, (37, 131))
 kernels.check(SOURCE, [a, b], [numerics.dot(a, b.T)], "--entry=transposed")

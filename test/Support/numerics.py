@@ -49,9 +49,9 @@ def cast(x, dtype):
         return x.astype(dtype)
     limits, wide = np.iinfo(dtype), np.nan_to_num(x.astype("f8"))
     inside = np.where(np.abs(wide) < -float(limits.min), wide, 0).astype(dtype)
-    return np.select([wide >= -float(limits.min), wide <= limits.min], [limits.max, limits.min], inside).astype(
-        dtype
-    )
+    return np.select(
+        [wide >= -float(limits.min), wide <= limits.min], [limits.max, limits.min], inside
+    ).astype(dtype)
 
 
 def accumulator(dtype):
@@ -176,7 +176,9 @@ def total(a, axis=None):
 
 def _overlap(buffer, offsets, shape):
     """The slices of the buffer and of the tile that a window has in common."""
-    ranges = [(min(max(-o, 0), n), min(max(size - o, 0), n)) for o, n, size in zip(offsets, shape, buffer.shape)]
+    ranges = [
+        (min(max(-o, 0), n), min(max(size - o, 0), n)) for o, n, size in zip(offsets, shape, buffer.shape)
+    ]
     in_buffer = tuple(slice(a + o, b + o) if a < b else slice(0) for (a, b), o in zip(ranges, offsets))
     return in_buffer, tuple(slice(a, b) for a, b in ranges)
 

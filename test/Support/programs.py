@@ -140,7 +140,9 @@ class Program:
             if (tile.element, tile.shape, tile.kind) == (element, tuple(shape), "tensor")
             and (dynamic is None or tile.dynamic == dynamic)
         ]
-        return self.pick(fits) if fits and self.chance(0.6) else self.argument(element, shape, dynamic=dynamic)
+        return (
+            self.pick(fits) if fits and self.chance(0.6) else self.argument(element, shape, dynamic=dynamic)
+        )
 
     def partner(self, tile):
         shape = list(tile.shape[self.pick([0, 0, 0, 1, 2]) :])
@@ -190,7 +192,9 @@ class Program:
         description = tuple(shape[i] for i in kept), tuple(dynamic[i] for i in kept)
         name, compute = ("dot", numerics.dot) if len(operands) == 2 else ("sum", numerics.total)
         description = self.accumulator(a.element), *description, "tensor" if kept else "scalar"
-        self.op(name, operands, description, partial(compute, axis=axis), f" axis {axis}" * (axis is not None))
+        self.op(
+            name, operands, description, partial(compute, axis=axis), f" axis {axis}" * (axis is not None)
+        )
 
     def matmul(self, a):
         n, element = self.pick(self.extents), self.accumulator(a.element)
@@ -217,7 +221,9 @@ class Program:
         self.block.tiles.append(result)
 
     def buffer(self, element, shape):
-        same = [v for v in self.inputs if (v.kind, v.element, len(v.shape)) == ("memref", element, len(shape))]
+        same = [
+            v for v in self.inputs if (v.kind, v.element, len(v.shape)) == ("memref", element, len(shape))
+        ]
         if same and self.chance(0.7):
             return self.pick(same)
         return self.argument(element, [max(n + self.pick([0, 0, 0, -1, 5]), 0) for n in shape], "memref")
@@ -229,7 +235,13 @@ class Program:
         def compute(array, *at):
             return numerics.load(array, [int(i) for i in at] or [0] * len(shape), shape)
 
-        self.line(f"{result.name} = tile.load {place} : {buffer.type} -> {result.type}", result, compute, buffer, *offsets)
+        self.line(
+            f"{result.name} = tile.load {place} : {buffer.type} -> {result.type}",
+            result,
+            compute,
+            buffer,
+            *offsets,
+        )
         self.block.tiles.append(result)
         return result
 
@@ -254,7 +266,10 @@ class Program:
         def offsets():
             if buffer.shape == a.shape and self.chance(0.5):
                 return []
-            return [self.index(self.pick([0, 0, 0, 1, -1, 3, -7, 2**62, -(2**63)][: self.pick([6, 9])])) for _ in a.shape]
+            return [
+                self.index(self.pick([0, 0, 0, 1, -1, 3, -7, 2**62, -(2**63)][: self.pick([6, 9])]))
+                for _ in a.shape
+            ]
 
         at = offsets()
         if self.chance(0.6):
@@ -281,7 +296,11 @@ class Program:
             return [options[-1] if self.chance(0.6) else self.pick(options) for options in fits]
 
         block, results = self.nested(self.block.tiles + carried, build)
-        return block, results, [f"  {line}" for line in block.lines] + [f"  scf.yield {names(results)} : {types(results)}"]
+        return (
+            block,
+            results,
+            [f"  {line}" for line in block.lines] + [f"  scf.yield {names(results)} : {types(results)}"],
+        )
 
     def control(self, a):
         inits = [a, self.tile()][: self.pick([1, 2])]
@@ -316,14 +335,20 @@ class Program:
         if self.depth or len(a.shape) not in (1, 2):
             return
         shape = tuple(max(self.pick([n, n // 2 + 1, 16]), n // 8, 1) for n in a.shape)
-        source, target = (self.argument(a.element, [n + self.pick([0, 0, 3]) for n in a.shape], "memref") for _ in "st")
+        source, target = (
+            self.argument(a.element, [n + self.pick([0, 0, 3]) for n in a.shape], "memref") for _ in "st"
+        )
         at = [self.value("index", (), (), "scalar") for _ in shape]
 
         def build():
             self.binary(self.load(source, at, shape), self.load(target, at, shape))
             for _ in range(self.rng.integers(5)):
                 self.pick([self.binary, self.axpy, self.unary, self.reduce, self.matmul])(self.tile())
-            fits = [t for t in self.block.tiles if (t.element, t.shape) == (a.element, shape) and not any(t.dynamic)]
+            fits = [
+                t
+                for t in self.block.tiles
+                if (t.element, t.shape) == (a.element, shape) and not any(t.dynamic)
+            ]
             self.store(fits[-1], target, at)
 
         block, _ = self.nested([], build)
@@ -333,7 +358,9 @@ class Program:
                 values.update(zip(at, np.multiply(corner, shape)))
                 block.run(values)
 
-        zeros, ends, steps = (", ".join(map(str, numbers)) for numbers in ([0] * len(at), target.shape, shape))
+        zeros, ends, steps = (
+            ", ".join(map(str, numbers)) for numbers in ([0] * len(at), target.shape, shape)
+        )
         self.block.lines += [f"scf.forall ({names(at)}) = ({zeros}) to ({ends}) step ({steps}) {{"]
         self.block.lines += [f"  {line}" for line in block.lines] + ["}"]
         self.block.steps.append(step)

@@ -27,6 +27,9 @@ struct CompileOptions {
   bool fuse = true;
   /// Starts a matmul's accumulator from its bias, which changes the bits.
   bool seedBias = false;
+  /// Lets a multiply and an add in upstream ops become one FMA, which changes
+  /// the bits in the same way on every target.
+  bool fpContract = false;
   /// Goes before the name of each C function.
   std::string symbolPrefix;
   ScheduleOverride schedule;

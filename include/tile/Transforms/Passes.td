@@ -48,6 +48,9 @@ def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
     an explicit rounding mode, which keeps canonicalization from merging it with
     the conversion before it.
   }];
+  let options = [
+    Option<"fpContract", "fp-contract", "bool", "false",
+           "Turn an upstream multiply and the add that uses it into an FMA">];
 }
 
 def SerializeGridPass : TilePass<"tile-serialize-grid"> {
