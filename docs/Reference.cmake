@@ -17,4 +17,5 @@ write_page(ops.md "Op reference"
   "The rvv dialect" Dialect/RVV/RVVOps.md)
 write_page(passes.md "Pass reference"
   "Transformations" Transforms/Passes.md
+  "Differentiation" Transforms/AutoDiff/Passes.md
   "Conversions" Conversion/Passes.md)

@@ -26,6 +26,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Transforms/AutoDiff/Passes.h"
 #include "tile/Transforms/Passes.h"
 
 #include <mutex>
@@ -39,6 +40,7 @@ void tile::registerDialects(DialectRegistry &registry) {
               scf::SCFDialect, tensor::TensorDialect, ub::UBDialect,
               gpu::GPUDialect, NVVM::NVVMDialect, vector::VectorDialect>();
   registerBufferizationModels(registry);
+  registerDerivativeRules(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);
   linalg::registerBufferizableOpInterfaceExternalModels(registry);
   scf::registerBufferizableOpInterfaceExternalModels(registry);
@@ -62,6 +64,7 @@ void tile::registerPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     registerTileTransformsPasses();
+    registerTileAutoDiffPasses();
     registerTileConversionPasses();
     registerPipelines();
   });

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/Tile/TileOps.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -70,11 +71,34 @@ static Value emitEither(ScalarBuilder &b, Value lhs, Value rhs) {
   return b.make<IntegerOp>(lhs, rhs);
 }
 
+static Value emitComparison(ScalarBuilder &b, StringRef relation, Value lhs,
+                            Value rhs) {
+  using Real = arith::CmpFPredicate;
+  using Integer = arith::CmpIPredicate;
+  auto [real, integer] = llvm::StringSwitch<std::pair<Real, Integer>>(relation)
+                             .Case("eq", {Real::OEQ, Integer::eq})
+                             .Case("ne", {Real::UNE, Integer::ne})
+                             .Case("lt", {Real::OLT, Integer::slt})
+                             .Case("le", {Real::OLE, Integer::sle})
+                             .Case("gt", {Real::OGT, Integer::sgt})
+                             .Default({Real::OGE, Integer::sge});
+  Type type = computeType(lhs.getType());
+  lhs = emitCast(b, lhs, type);
+  rhs = emitCast(b, rhs, type);
+  if (isa<FloatType>(type))
+    return b.make<arith::CmpFOp>(real, lhs, rhs);
+  return b.make<arith::CmpIOp>(integer, lhs, rhs);
+}
+
 Value tile::emitElementwise(ScalarBuilder &b, Operation *op,
                             ValueRange operands) {
   Type element = getElementTypeOrSelf(op->getResult(0));
   if (isa<CastOp, TransposeOp>(op))
     return emitCast(b, operands.front(), element);
+  if (auto compare = dyn_cast<CompareOp>(op))
+    return emitComparison(b, compare.getRelation(), operands[0], operands[1]);
+  if (isa<SelectOp>(op))
+    return b.make<arith::SelectOp>(operands[0], operands[1], operands[2]);
 
   Values x;
   for (Value operand : operands)

@@ -46,6 +46,7 @@ private:
   void replace(Operation *replacement);
 
   void elementwise();
+  void broadcast(BroadcastOp broadcast);
   void axpy(AxpyOp axpy);
   void dotOrSum(std::optional<uint64_t> axis);
   void matmul(MatmulOp matmul);
@@ -241,6 +242,27 @@ void Lowering::elementwise() {
   replace(nest.create(b, b.getLoc()));
 }
 
+void Lowering::broadcast(BroadcastOp broadcast) {
+  ArrayRef<int64_t> shape = broadcast.getType().getShape();
+  Loops loops = numberLoops(shape, [](size_t) { return false; });
+  for (auto [extent, size] : llvm::zip(
+           extents, getMixedValues(shape, broadcast.getExtents(), b)))
+    extent = traceExtent(size);
+  for (Value size : broadcast.getExtents())
+    if (!size.getDefiningOp<ShapedDimOpInterface>())
+      b.make<RequireOp>(b.lessEqual(b.index(0), size),
+                        "'tile.broadcast' op extent is negative", ValueRange());
+  Access input = place(broadcast.getInput(), loops);
+  Access result = placeResult(loops);
+  if (!consistent)
+    return;
+  nest.finish =
+      makeStage(input, {}, &result,
+                [](ScalarBuilder &, ValueRange x, Value) { return x[0]; });
+  readThroughViews(b, nest);
+  replace(nest.create(b, b.getLoc()));
+}
+
 void Lowering::axpy(AxpyOp axpy) {
   Shape shape = broadcastShapeOf(op->getOperands());
   ArrayRef<int64_t> dest = axpy.getDest().getType().getShape();
@@ -305,7 +327,8 @@ void Lowering::transfer(Op transfer) {
 LogicalResult Lowering::run() {
   TypeSwitch<Operation *>(op)
       .Case<AddOp, SubOp, MulOp, DivOp, MaxOp, MinOp, ReluOp, CastOp,
-            TransposeOp>([&](auto) { elementwise(); })
+            TransposeOp, CompareOp, SelectOp>([&](auto) { elementwise(); })
+      .Case([&](BroadcastOp o) { broadcast(o); })
       .Case([&](AxpyOp o) { axpy(o); })
       .Case<DotOp, SumOp>([&](auto o) { dotOrSum(o.getAxis()); })
       .Case([&](MatmulOp o) { matmul(o); })

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Tile/TileOps.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace tile;
@@ -16,10 +17,8 @@ static LogicalResult verifySameElements(Operation *op, Type lhs, Type rhs) {
 }
 
 /// Checks all but the last `skip` dimensions.
-static LogicalResult verifyBroadcast(Operation *op, Type lhs, Type rhs,
-                                     size_t skip = 0) {
-  if (failed(verifySameElements(op, lhs, rhs)))
-    return failure();
+static LogicalResult verifyShapesBroadcast(Operation *op, Type lhs, Type rhs,
+                                           size_t skip = 0) {
   ArrayRef<int64_t> a = shapeOf(lhs), b = shapeOf(rhs);
   for (size_t back = skip + 1; back <= std::min(a.size(), b.size()); ++back) {
     int64_t x = a[a.size() - back], y = b[b.size() - back];
@@ -43,6 +42,22 @@ static LogicalResult verifyBroadcast(Operation *op, Type lhs, Type rhs,
     return error;
   }
   return success();
+}
+
+static LogicalResult verifyBroadcast(Operation *op, Type lhs, Type rhs,
+                                     size_t skip = 0) {
+  if (failed(verifySameElements(op, lhs, rhs)))
+    return failure();
+  return verifyShapesBroadcast(op, lhs, rhs, skip);
+}
+
+static bool stretchesTo(Type from, RankedTensorType to) {
+  bool fits = getElementTypeOrSelf(from) == to.getElementType() &&
+              shapeOf(from).size() <= to.getShape().size();
+  for (auto [small, large] :
+       llvm::zip(llvm::reverse(shapeOf(from)), llvm::reverse(to.getShape())))
+    fits &= small == 1 || mayBeEqual(small, large);
+  return fits;
 }
 
 /// The declared type may be more or less static than the inferred one, and a
@@ -171,6 +186,65 @@ LogicalResult CastOp::verify() {
                                           getElementTypeOrSelf(getType())));
 }
 
+static Type maskType(Type lhs, Type rhs) {
+  return withElements(inferElementwiseType({lhs, rhs}),
+                      IntegerType::get(lhs.getContext(), 1));
+}
+
+void CompareOp::build(OpBuilder &builder, OperationState &state,
+                      StringRef relation, Value lhs, Value rhs) {
+  build(builder, state, maskType(lhs.getType(), rhs.getType()), relation, lhs,
+        rhs);
+}
+
+LogicalResult CompareOp::verify() {
+  if (!llvm::is_contained<StringRef>({"eq", "ne", "lt", "le", "gt", "ge"},
+                                     getRelation()))
+    return emitOpError("has the relation ")
+           << getRelationAttr() << ", which is not eq, ne, lt, le, gt or ge";
+  Type lhs = getLhs().getType(), rhs = getRhs().getType();
+  if (failed(verifyBroadcast(*this, lhs, rhs)))
+    return failure();
+  return verifyResult(*this, maskType(lhs, rhs));
+}
+
+void SelectOp::build(OpBuilder &builder, OperationState &state, Value mask,
+                     Value onTrue, Value onFalse) {
+  build(builder, state,
+        inferElementwiseType(
+            {onTrue.getType(), onFalse.getType(), mask.getType()}),
+        mask, onTrue, onFalse);
+}
+
+LogicalResult SelectOp::verify() {
+  Type mask = getMask().getType();
+  Type onTrue = getOnTrue().getType(), onFalse = getOnFalse().getType();
+  if (failed(verifyBroadcast(*this, onTrue, onFalse)) ||
+      failed(verifyShapesBroadcast(*this, onTrue, mask)) ||
+      failed(verifyShapesBroadcast(*this, onFalse, mask)))
+    return failure();
+  return verifyResult(*this, inferElementwiseType({onTrue, onFalse, mask}));
+}
+
+void BroadcastOp::build(OpBuilder &builder, OperationState &state, Value input,
+                        ArrayRef<OpFoldResult> shape) {
+  auto [sizes, extents] = decomposeMixedValues(shape);
+  build(builder, state,
+        RankedTensorType::get(sizes, getElementTypeOrSelf(input)), input,
+        extents);
+}
+
+LogicalResult BroadcastOp::verify() {
+  if (!stretchesTo(getInput().getType(), getType()))
+    return emitOpError("cannot broadcast ")
+           << getInput().getType() << " to " << getType();
+  if (getExtents().size() != getType().getNumDynamicDims())
+    return emitOpError("has ")
+           << getExtents().size() << " extents, but " << getType() << " needs "
+           << getType().getNumDynamicDims();
+  return success();
+}
+
 void MatmulOp::build(OpBuilder &builder, OperationState &state, Value lhs,
                      Value rhs, Value acc) {
   build(builder, state, inferMatmulType(lhs.getType(), rhs.getType()), lhs, rhs,
@@ -196,15 +270,9 @@ LogicalResult MatmulOp::verify() {
     return success();
 
   RankedTensorType acc = getAcc().getType();
-  for (RankedTensorType target : {product, getType()}) {
-    bool fits = acc.getElementType() == target.getElementType() &&
-                acc.getRank() <= target.getRank();
-    for (auto [from, to] : llvm::zip(llvm::reverse(acc.getShape()),
-                                     llvm::reverse(target.getShape())))
-      fits &= from == 1 || mayBeEqual(from, to);
-    if (!fits)
+  for (RankedTensorType target : {product, getType()})
+    if (!stretchesTo(acc, target))
       return emitOpError("cannot broadcast the accumulator ")
              << acc << " to the product " << target;
-  }
   return success();
 }

@@ -183,6 +183,84 @@ def Tile_CastOp : Tile_UnaryOp<"cast"> {
   let builders = [OpBuilder<(ins "Value":$input, "Type":$elementType)>];
 }
 
+def Tile_Mask : AnyTypeOf<[I1, Type<And<[RankedTensorOf<[I1]>.predicate,
+        CPred<"!::llvm::cast<::mlir::RankedTensorType>($_self).getEncoding()">]>>],
+    "a mask (a ranked tensor of i1) or one i1">;
+
+def Tile_CompareOp : Tile_ValueOp<"compare"> {
+  let summary = "Elementwise comparison";
+  let description = [{
+    A mask for `tile.select`: whether `lhs` is `"eq"`, `"ne"`, `"lt"`, `"le"`,
+    `"gt"` or `"ge"` to `rhs`. Integers are signed, -0 equals +0, and only
+    `"ne"` holds for a NaN. The operands broadcast, and either may be a scalar.
+
+    ```mlir
+    func.func private @above(%a: tensor<4x?xf32>, %limit: f32) -> tensor<4x?xi1> {
+      %m = tile.compare "gt" %a, %limit : tensor<4x?xf32>, f32 -> tensor<4x?xi1>
+      return %m : tensor<4x?xi1>
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$relation, Tile_TileOrScalar:$lhs,
+                       Tile_TileOrScalar:$rhs);
+  let results = (outs Tile_Mask:$result);
+  let builders = [OpBuilder<(ins "StringRef":$relation, "Value":$lhs,
+                                 "Value":$rhs)>];
+  let assemblyFormat = [{
+    $relation $lhs `,` $rhs attr-dict `:`
+    type($lhs) `,` type($rhs) `->` type($result)
+  }];
+}
+
+def Tile_SelectOp : Tile_ValueOp<"select"> {
+  let summary = "Elementwise choice between two tiles";
+  let description = [{
+    `onTrue` where `mask` holds and `onFalse` elsewhere. The other side has no
+    effect, even if it is a NaN. All three broadcast, and any may be a scalar.
+
+    ```mlir
+    func.func @leaky_relu(%a: tensor<?xf32>, %slope: f32) -> tensor<?xf32> {
+      %zero = arith.constant 0.0 : f32
+      %m = tile.compare "gt" %a, %zero : tensor<?xf32>, f32 -> tensor<?xi1>
+      %leak = tile.mul %a, %slope : tensor<?xf32>, f32 -> tensor<?xf32>
+      %r = tile.select %m, %a, %leak : tensor<?xi1>, tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
+      return %r : tensor<?xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Mask:$mask, Tile_TileOrScalar:$onTrue,
+                       Tile_TileOrScalar:$onFalse);
+  let builders = [OpBuilder<(ins "Value":$mask, "Value":$onTrue,
+                                 "Value":$onFalse)>];
+  let assemblyFormat = [{
+    $mask `,` $onTrue `,` $onFalse attr-dict `:`
+    type($mask) `,` type($onTrue) `,` type($onFalse) `->` type($result)
+  }];
+}
+
+def Tile_BroadcastOp : Tile_ValueOp<"broadcast"> {
+  let summary = "Stretches a tile or a scalar to a larger shape";
+  let description = [{
+    Repeats `input` along its missing dimensions and static ones, as an
+    elementwise op would. `extents` gives each dynamic extent of the result. An
+    op that reads the result reads the input through an indexing map.
+
+    ```mlir
+    func.func @rows(%a: tensor<5xf32>, %count: index) -> tensor<?x5xf32> {
+      %r = tile.broadcast %a [%count] : tensor<5xf32> -> tensor<?x5xf32>
+      return %r : tensor<?x5xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_TileOrScalar:$input, Variadic<Index>:$extents);
+  let results = (outs Tile_Tile:$result);
+  let builders = [OpBuilder<(ins "Value":$input,
+                                 "ArrayRef<OpFoldResult>":$shape)>];
+  let assemblyFormat = [{
+    $input (` ` `[` $extents^ `]`)? attr-dict `:` type($input) `->` type($result)
+  }];
+}
+
 def Tile_MatmulOp : Tile_ValueOp<"matmul"> {
   let summary = "Matrix product over the last two dimensions";
   let description = [{

@@ -1,0 +1,19 @@
+tile_add_library(TileAutoDiff LINKS TileTransforms SOURCES
+  Activity.cpp
+  Checks.cpp
+  ControlFlowRules.cpp
+  Derivative.cpp
+  ElementwiseRules.cpp
+  GridRules.cpp
+  JVP.cpp
+  LayoutRules.cpp
+  MemoryRules.cpp
+  Normalize.cpp
+  ProductRules.cpp
+  Rules.cpp
+  Sweep.cpp
+  Tape.cpp
+  TileBuilder.cpp
+  VJP.cpp)
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
+  CALL target_link_libraries TileCompiler PUBLIC TileAutoDiff)

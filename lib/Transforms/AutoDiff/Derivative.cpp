@@ -1,0 +1,157 @@
+#include "Derivative.h"
+
+#include "Checks.h"
+#include "Normalize.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Transforms/Aliases.h"
+#include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Passes.h"
+#include "llvm/ADT/ScopeExit.h"
+
+using namespace tile;
+
+Value Derivative::addArgumentLike(Value value, TileBuilder &b,
+                                  const Twine &role) {
+  Value argument = body().addArgument(value.getType(), function.getLoc());
+  b.requireSameShape(argument, value, role + " has the wrong extents");
+  return argument;
+}
+
+void tile::removeDeadWork(func::FuncOp function, ValueRange scratch) {
+  auto updateType = [&] {
+    function.setType(FunctionType::get(
+        function.getContext(), function.front().getArgumentTypes(),
+        function.front().back().getOperandTypes()));
+  };
+  updateType();
+  for (bool changed = true; changed;) {
+    simplify(function);
+    Values buffers(scratch);
+    function.walk([&](Operation *op) {
+      if (isa<memref::AllocOp, memref::AllocaOp>(op))
+        buffers.push_back(op->getResult(0));
+    });
+    changed = false;
+    for (Value buffer : buffers) {
+      SmallVector<BufferUse> uses = BufferUses::of(buffer).accesses;
+      if (!llvm::all_of(uses, [](BufferUse use) {
+            return isa<StoreOp, AtomicAddOp, memref::StoreOp>(use.op());
+          }))
+        continue;
+      changed |= !uses.empty();
+      for (BufferUse use : uses)
+        use.op()->erase();
+    }
+  }
+}
+
+static LogicalResult checkPositions(func::FuncOp function,
+                                    ArrayRef<int64_t> positions) {
+  for (int64_t position : positions) {
+    if (position < 0 || position >= function.getNumArguments())
+      return emitError(function.getLoc(), "cannot differentiate by argument ")
+             << position << ": '" << function.getName() << "' has "
+             << function.getNumArguments() << ", numbered from 0";
+    if (Value argument = function.getArgument(position); !holdsFloats(argument))
+      return emitError(argument.getLoc(), "cannot differentiate by argument ")
+             << position << ": " << argument.getType() << " is not a float";
+  }
+  return success();
+}
+
+static FailureOr<Derivative> describe(func::FuncOp function,
+                                      ArrayRef<int64_t> positions) {
+  Derivative derivative{function, {}, {}};
+  for (Value result : derivative.body().back().getOperands())
+    if (holdsFloats(result))
+      derivative.outputs.push_back(result);
+  for (BlockArgument argument : function.getArguments()) {
+    if (!holdsFloats(argument))
+      continue;
+    bool isWritten = isa<MemRefType>(argument.getType()) &&
+                     BufferUses::of(argument).isWritten();
+    if (isWritten)
+      derivative.outputs.push_back(argument);
+    if (isWritten || positions.empty() ||
+        llvm::is_contained(positions, argument.getArgNumber()))
+      derivative.inputs.push_back(argument);
+  }
+  for (Value value : llvm::concat<Value>(derivative.inputs, derivative.outputs))
+    if (!isDifferentiableType(value.getType()))
+      return emitError(value.getLoc()) << value.getType() << " has no derivative";
+  if (derivative.inputs.empty() || derivative.outputs.empty())
+    return emitError(function.getLoc(), "cannot differentiate '")
+           << function.getName() << "': it has no float "
+           << (derivative.inputs.empty() ? "argument"
+                                         : "result and writes no float buffer");
+  return derivative;
+}
+
+/// A function of that name may be declared already, so that others can call it.
+static LogicalResult install(func::FuncOp derivative, func::FuncOp original,
+                             StringRef name, SymbolTable &symbols) {
+  derivative.setVisibility(original.getVisibility());
+  if (Operation *taken = symbols.lookup(name)) {
+    auto declared = dyn_cast<func::FuncOp>(taken);
+    if (!declared || !declared.isExternal())
+      return emitError(taken->getLoc(), "'")
+             << name << "' is defined already; choose another with name=";
+    if (declared.getFunctionType() != derivative.getFunctionType())
+      return emitError(taken->getLoc(), "'")
+             << name << "' is declared as " << declared.getFunctionType()
+             << ", but the derivative is " << derivative.getFunctionType();
+    derivative.setVisibility(declared.getVisibility());
+    symbols.erase(taken);
+  }
+  derivative.setName(name);
+  derivative->moveAfter(original);
+  return success();
+}
+
+LogicalResult tile::addDerivative(
+    ModuleOp module, const DerivativeRequest &request,
+    function_ref<LogicalResult(OpPassManager &, Operation *)> runPipeline,
+    function_ref<LogicalResult(Derivative &, Activity)> build) {
+  if (request.function.empty())
+    return emitError(module.getLoc(),
+                     "name the function to differentiate with func=");
+  SymbolTable symbols(module);
+  auto original = symbols.lookup<func::FuncOp>(request.function);
+  if (!original)
+    return emitError(module.getLoc(), "there is no function '")
+           << request.function << "' to differentiate";
+  if (!original.getBody().hasOneBlock())
+    return emitError(original.getLoc(), "cannot differentiate '")
+           << request.function << "': it needs a body of one block";
+  if (failed(checkPositions(original, request.positions)))
+    return failure();
+
+  // The work is done in a copy of the module, where inlining leaves only the
+  // one public function.
+  ModuleOp workspace = module.clone();
+  module.push_back(workspace);
+  llvm::scope_exit discard([&] { workspace.erase(); });
+  for (auto other : workspace.getOps<func::FuncOp>())
+    other.setPrivate();
+  auto function = workspace.lookupSymbol<func::FuncOp>(request.function);
+  function.setPublic();
+  OpPassManager inliner(ModuleOp::getOperationName());
+  inliner.addPass(createInlineCallsPass());
+  if (failed(runPipeline(inliner, workspace)))
+    return failure();
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  normalizeForDifferentiation(function);
+
+  FailureOr<Derivative> derivative = describe(function, request.positions);
+  if (failed(derivative))
+    return failure();
+  Activity activity(function.front(), derivative->inputs, derivative->outputs);
+  if (failed(checkDifferentiable(function.front(), activity)) ||
+      failed(build(*derivative, std::move(activity))))
+    return failure();
+  std::string name = request.name.empty()
+                         ? (request.function + request.suffix).str()
+                         : request.name.str();
+  return install(function, original, name, symbols);
+}
