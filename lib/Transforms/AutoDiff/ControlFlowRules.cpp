@@ -110,17 +110,16 @@ static LogicalResult ifAdjoints(scf::IfOp op, Sweep &sweep) {
   Values captures = activeCaptures(op, sweep);
   Values before = adjointsOf(captures), seeds = adjointsOf(op.getResults());
   bool isBuilt = true;
-  auto reverseBranch = [&](Region &region) {
+  auto reverseBranch = [&](bool isThen) {
     for (auto [capture, adjoint] : llvm::zip(captures, before))
       sweep.set(capture, adjoint);
-    for (Block &block : region)
+    for (Block &block : isThen ? op.getThenRegion() : op.getElseRegion())
       isBuilt &= succeeded(sweep.replayAndReverse(block, {}, seeds));
     return sweep.getOrZeros(captures);
   };
-  sweep.set(captures, sweep.builder().ifElse(
-                          op.getCondition(),
-                          [&] { return reverseBranch(op.getThenRegion()); },
-                          [&] { return reverseBranch(op.getElseRegion()); }));
+  sweep.set(captures, sweep.builder().branch(op.getCondition(),
+                                             ValueRange(captures).getTypes(),
+                                             reverseBranch));
   return success(isBuilt);
 }
 
@@ -162,7 +161,7 @@ static LogicalResult forAdjoints(scf::ForOp op, Sweep &sweep) {
     return sweep.getOrZeros(values);
   };
   bool isBuilt = true;
-  Values results = b.forLoop(
+  Values results = b.loop(
       b.index(0), count, b.index(1), withCaptures(op.getResults()),
       [&](Value done, ValueRange adjoints) {
         Value trip = b.sub(b.sub(count, b.index(1)), done);

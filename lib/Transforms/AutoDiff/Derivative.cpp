@@ -3,6 +3,7 @@
 #include "Checks.h"
 #include "Normalize.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Passes.h"
@@ -17,13 +18,25 @@ Value Derivative::addArgumentLike(Value value, TileBuilder &b,
   return argument;
 }
 
+/// Simplifying turns a branch that only picks a tile into a select, which would
+/// need both tiles to have the same extents.
+static void restoreBranch(arith::SelectOp select) {
+  if (!select.getCondition().getType().isInteger(1) ||
+      ShapedType::isStaticShape(shapeOf(select.getType())) ||
+      getElementTypeOrSelf(select.getType()).isInteger(1))
+    return;
+  select->replaceAllUsesWith(TileBuilder(select).branch(
+      select.getCondition(), select.getType(), [&](bool isThen) {
+        return Values{isThen ? select.getTrueValue() : select.getFalseValue()};
+      }));
+  select.erase();
+}
+
 void tile::removeDeadWork(func::FuncOp function, ValueRange scratch) {
-  auto updateType = [&] {
-    function.setType(FunctionType::get(
-        function.getContext(), function.front().getArgumentTypes(),
-        function.front().back().getOperandTypes()));
-  };
-  updateType();
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.back().getOperandTypes()));
   for (bool changed = true; changed;) {
     simplify(function);
     Values buffers(scratch);
@@ -43,6 +56,7 @@ void tile::removeDeadWork(func::FuncOp function, ValueRange scratch) {
         use.op()->erase();
     }
   }
+  function.walk(restoreBranch);
 }
 
 static LogicalResult checkPositions(func::FuncOp function,
@@ -78,7 +92,8 @@ static FailureOr<Derivative> describe(func::FuncOp function,
   }
   for (Value value : llvm::concat<Value>(derivative.inputs, derivative.outputs))
     if (!isDifferentiableType(value.getType()))
-      return emitError(value.getLoc()) << value.getType() << " has no derivative";
+      return emitError(value.getLoc())
+             << value.getType() << " has no derivative";
   if (derivative.inputs.empty() || derivative.outputs.empty())
     return emitError(function.getLoc(), "cannot differentiate '")
            << function.getName() << "': it has no float "

@@ -106,8 +106,9 @@ template <Formula Scale>
 static void tangent(Operation *op, Sweep &sweep) {
   for (auto [position, operand] : llvm::enumerate(op->getOperands()))
     if (Value seed = sweep.get(operand))
-      sweep.add(op->getResult(0), Scale({sweep.builder(), op,
-                                         static_cast<unsigned>(position), seed}));
+      sweep.add(
+          op->getResult(0),
+          Scale({sweep.builder(), op, static_cast<unsigned>(position), seed}));
 }
 
 template <Formula Scale>

@@ -38,11 +38,13 @@ sharedLoads(scf::ForallOp grid, Sweep &sweep) {
           !sweep.isActive(op) || !grid.isDefinedOutsideOfLoop(rootOf(buffer)) ||
           isa<StoreOp, AtomicAddOp, memref::StoreOp>(op))
         continue;
-      Window &window = loads[rootOf(buffer)].emplace_back(Window{buffer, {}, {}});
+      Window &window =
+          loads[rootOf(buffer)].emplace_back(Window{buffer, {}, {}});
       if (auto load = dyn_cast<LoadOp>(op))
         window = {buffer, load.getOffsets(), Shape(load.getType().getShape())};
       if (auto load = dyn_cast<memref::LoadOp>(op))
-        window = {buffer, load.getIndices(), Shape(load.getIndices().size(), 1)};
+        window = {buffer, load.getIndices(),
+                  Shape(load.getIndices().size(), 1)};
     }
   });
   return loads;
@@ -130,11 +132,11 @@ Values GridReversal::buildSerialLoops(ArrayRef<Axis> axes,
     return sweep.getOrZeros(captures);
   }
   const Axis &axis = axes.front();
-  return b.forLoop(axis.from, axis.to, axis.step, adjoints,
-                   [&](Value counter, ValueRange carried) {
-                     counters[axis.position] = counter;
-                     return buildSerialLoops(axes.drop_front(), carried);
-                   });
+  return b.loop(axis.from, axis.to, axis.step, adjoints,
+                [&](Value counter, ValueRange carried) {
+                  counters[axis.position] = counter;
+                  return buildSerialLoops(axes.drop_front(), carried);
+                });
 }
 
 /// Each iteration leaves its part of a scalar's adjoint in a slot of its own,
@@ -157,14 +159,15 @@ void GridReversal::buildParallelLoops() {
     before.push_back(sweep.get(capture));
   }
 
-  auto back = b.make<scf::ForallOp>(from, to, steps, ValueRange(), std::nullopt);
+  auto back =
+      b.make<scf::ForallOp>(from, to, steps, ValueRange(), std::nullopt);
   b.setInsertionPoint(back.getTerminator());
   Value slot = b.index(0);
   for (auto [axis, count, counter] :
        llvm::zip(parallel, counts, back.getInductionVars())) {
     counters[axis.position] = counter;
-    slot = b.add(b.mul(slot, count),
-                 tripNumber(b, axis.from, counter, axis.step));
+    slot =
+        b.add(b.mul(slot, count), tripNumber(b, axis.from, counter, axis.step));
   }
   for (auto [tape, part] : llvm::zip(parts, buildSerialLoops(serial, zeros)))
     tape.store(b, slot, part);

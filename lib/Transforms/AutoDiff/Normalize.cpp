@@ -31,8 +31,8 @@ static void moveResultsToBuffers(scf::ForallOp grid) {
   after.setInsertionPointAfter(grid);
   for (auto [init, shared, result] : llvm::zip(
            grid.getOutputs(), grid.getRegionIterArgs(), grid.getResults())) {
-    Value buffer = b.make<memref::AllocOp>(b.extentsOf(init),
-                                           getElementTypeOrSelf(init));
+    Value buffer =
+        b.make<memref::AllocOp>(b.extentsOf(init), getElementTypeOrSelf(init));
     b.make<StoreOp>(init, buffer, ValueRange());
     for (OpOperand &use : llvm::make_early_inc_range(shared.getUses())) {
       auto insert = dyn_cast<tensor::ParallelInsertSliceOp>(use.getOwner());

@@ -59,9 +59,9 @@ static Value toIndex(TileBuilder &b, Value count) {
 
 Value tile::tripCount(TileBuilder &b, Value from, Value to, Value step,
                       bool isUnsigned) {
-  Value runs = b.fold<arith::CmpIOp>(
-      isUnsigned ? arith::CmpIPredicate::ult : arith::CmpIPredicate::slt, from,
-      to);
+  Value runs = b.fold<arith::CmpIOp>(isUnsigned ? arith::CmpIPredicate::ult
+                                                : arith::CmpIPredicate::slt,
+                                     from, to);
   Value last = b.sub(to, b.integer(to.getType(), 1));
   return b.select(runs, b.add(tripNumber(b, from, last, step), b.index(1)),
                   b.index(0));

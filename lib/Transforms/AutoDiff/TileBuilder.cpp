@@ -72,6 +72,28 @@ Value TileBuilder::fit(Value a, Value like) {
   return make<BroadcastOp>(a, extentsOf(like));
 }
 
+Values TileBuilder::loop(Value from, Value to, Value step, ValueRange inits,
+                         function_ref<Values(Value, ValueRange)> body) {
+  auto op = make<scf::ForOp>(from, to, step, inits,
+                             [](OpBuilder &, Location, Value, ValueRange) {});
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(op.getBody());
+  make<scf::YieldOp>(body(op.getInductionVar(), op.getRegionIterArgs()));
+  return op.getResults();
+}
+
+Values TileBuilder::branch(Value condition, TypeRange types,
+                           function_ref<Values(bool)> body) {
+  auto op = make<scf::IfOp>(types, condition, /*addThenBlock=*/true,
+                            /*addElseBlock=*/true);
+  InsertionGuard guard(*this);
+  for (bool isThen : {true, false}) {
+    setInsertionPointToEnd(isThen ? op.thenBlock() : op.elseBlock());
+    make<scf::YieldOp>(body(isThen));
+  }
+  return op.getResults();
+}
+
 void TileBuilder::requireSameShape(Value a, Value b, const Twine &message) {
   for (auto [x, y] : llvm::zip_equal(createDynamicExtents(*this, getLoc(), a),
                                      createDynamicExtents(*this, getLoc(), b)))

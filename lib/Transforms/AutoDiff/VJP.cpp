@@ -19,7 +19,8 @@ static void addGradientBuffers(Derivative &derivative, Sweep &sweep) {
   for (Value input : llvm::make_filter_range(derivative.inputs, isBuffer))
     sweep.set(input, derivative.addArgumentLike(
                          input, sweep.builder(),
-                         "the gradient buffer of argument " + Twine(cast<BlockArgument>(input).getArgNumber())));
+                         "the gradient buffer of argument " +
+                             Twine(cast<BlockArgument>(input).getArgNumber())));
 }
 
 static void addCotangents(Derivative &derivative, Sweep &sweep) {
@@ -27,9 +28,9 @@ static void addCotangents(Derivative &derivative, Sweep &sweep) {
   sweep.builder().setInsertionPoint(exit);
   for (auto [position, result] : llvm::enumerate(exit->getOperands()))
     if (holdsFloats(result))
-      sweep.add(result, derivative.addArgumentLike(
-                            result, sweep.builder(),
-                            "the cotangent of result " + Twine(position)));
+      sweep.add(result, derivative.addArgumentLike(result, sweep.builder(),
+                                                   "the cotangent of result " +
+                                                       Twine(position)));
 }
 
 /// Stating the extents lets a caller learn them without running the loops, and
@@ -53,7 +54,8 @@ static LogicalResult workOnCopy(BlockArgument buffer) {
            << "this buffer is written and then read, but no copy of it can "
            << "have the type " << type;
   auto uses = llvm::to_vector(llvm::make_pointer_range(buffer.getUses()));
-  Value copy = b.make<memref::AllocOp>(b.extentsOf(buffer), type.getElementType());
+  Value copy =
+      b.make<memref::AllocOp>(b.extentsOf(buffer), type.getElementType());
   b.make<StoreOp>(b.make<LoadOp>(buffer), copy, ValueRange());
   copy = b.fold<memref::CastOp>(type, copy);
   for (OpOperand *use : uses)
@@ -67,7 +69,8 @@ static LogicalResult buildVJP(Derivative &derivative, Activity activity,
   body.walk([](PrintOp print) { print.erase(); });
   if (failed(checkReversible(body, activity)))
     return failure();
-  Values buffers = llvm::filter_to_vector(ValueRange(body.getArguments()), isBuffer);
+  Values buffers =
+      llvm::filter_to_vector(ValueRange(body.getArguments()), isBuffer);
   auto ops =
       llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
 

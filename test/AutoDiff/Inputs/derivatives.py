@@ -21,8 +21,8 @@ def size(xs, ys):
     return 1e-3 + inner(map(np.abs, xs), map(np.abs, ys))
 
 
-def check(source, inputs, results=1, written=(), options="", targets=kernels.TARGETS, seed=0):
-    """`written` lists the memref arguments that @f writes. Its results are all floats."""
+def check(source, inputs, results=1, written=(), added=(), options="", targets=kernels.TARGETS, seed=0):
+    """@f writes the memrefs `written`, and only adds to those in `added`. Its results are all floats."""
     rng = np.random.default_rng(seed)
     inputs = [np.asarray(x) for x in inputs]
     source = derive(source, f"vjp=func=f {options}", "jvp=func=f")
@@ -50,9 +50,10 @@ def check(source, inputs, results=1, written=(), options="", targets=kernels.TAR
     g = [rng.standard_normal(x.shape) for x in above]
     seeds = dict(zip(written, g[results:]))
     arguments = inputs + g[:results] + [seeds.get(i, np.zeros_like(inputs[i])) for i in buffers]
-    gradients = run("f_vjp", arguments, len(floats))
-    directions = [v[i] for i in floats if i not in buffers] + [v[i] for i in buffers]
-    reverse, scale = inner(gradients, directions), size(gradients, directions) + size(g, tangents)
+    gradients = run("f_vjp", arguments, len(floats) - len(added))
+    order = [i for i in floats if i not in buffers] + [i for i in buffers if i not in added] + list(added)
+    pairs = gradients + [seeds[i] for i in added], [v[i] for i in order]
+    reverse, scale = inner(*pairs), size(*pairs) + size(g, tangents)
     assert abs(reverse - inner(g, tangents)) <= 1e-12 * scale, (reverse, inner(g, tangents))
     rounding = 1e-8 * size(g, above)
     assert abs(reverse - inner(g, slopes)) <= 1e-6 * scale + rounding, (reverse, inner(g, slopes))

@@ -193,7 +193,9 @@ class Program:
         if self.pick((True, False)):
             return self.emit(shape, f"tensor.extract_slice {x.name}{window} : {x.type} to RESULT")
         part = self.operand(shape)
-        return self.emit(x.shape, f"tensor.insert_slice {part.name} into {x.name}{window} : {part.type} into RESULT")
+        return self.emit(
+            x.shape, f"tensor.insert_slice {part.name} into {x.name}{window} : {part.type} into RESULT"
+        )
 
     def step_element(self, x):
         if x.shape:
@@ -205,7 +207,12 @@ class Program:
     def step_arith(self, x):
         y = self.operand(x.shape)
         binary = (f"arith.{name}f {x.name}, {y.name}" for name in ("add", "sub", "mul", "maxnum", "minimum"))
-        forms = [*binary, f"arith.negf {x.name}", f"math.absf {x.name}", f"math.fma {x.name}, {y.name}, {x.name}"]
+        forms = [
+            *binary,
+            f"arith.negf {x.name}",
+            f"math.absf {x.name}",
+            f"math.fma {x.name}, {y.name}, {x.name}",
+        ]
         if self.rng.random() < 0.3:
             positive = self.above_one(x).name
             forms = [f"math.sqrt {positive}", f"arith.divf {y.name}, {positive}"]

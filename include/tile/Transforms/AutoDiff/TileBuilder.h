@@ -38,6 +38,13 @@ public:
   /// would stretch along, and stretches it along those that only `like` has.
   Value fit(Value a, Value like);
 
+  /// As `forLoop` and `ifElse`, but the op is in place while its regions are
+  /// built, so that a rule can look at what is around it.
+  Values loop(Value from, Value to, Value step, ValueRange inits,
+              function_ref<Values(Value, ValueRange)> body);
+  Values branch(Value condition, TypeRange types,
+                function_ref<Values(bool isThen)> body);
+
   /// Fails the call with `message` unless the arrays have the same extents.
   void requireSameShape(Value a, Value b, const Twine &message);
 };
