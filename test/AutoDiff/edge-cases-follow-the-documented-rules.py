@@ -76,3 +76,15 @@ func.func @f(%a: !t, %b: !t, %which: index) -> !t {
 }"""
 derivatives.check(EITHER, [np.ones(3), np.ones(5), np.int64(1)], targets=[])
 derivatives.check(EITHER, [np.ones(0), np.ones(5), np.int64(0)], targets=[])
+
+STRIDED = """
+func.func @f(%m: memref<5xf64>, %stride: index) -> tensor<3xf64> {
+  %view = memref.subview %m[0] [3] [%stride] : memref<5xf64> to memref<3xf64, strided<[?]>>
+  %t = tile.load %view : memref<3xf64, strided<[?]>> -> tensor<3xf64>
+  return %t : tensor<3xf64>
+}"""
+source, m, g = derivatives.derive(STRIDED, "vjp=func=f"), np.ones(5), np.float64([1, 2, 3])
+kernels.check(
+    source, [m, np.int64(2), g, m], [np.float64([2, 1, 3, 1, 4])], "--entry=f_vjp", [derivatives.HOST]
+)
+kernels.refuses(source, [m, np.int64(0), g, m], "stride 0", "--entry=f_vjp", [derivatives.HOST])

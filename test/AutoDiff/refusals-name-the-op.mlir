@@ -99,3 +99,11 @@ func.func @f(%x: f32) -> f32 {
 }
 // expected-error @+1 {{'f_vjp' is declared as '(f32) -> f32', but the derivative is '(f32, f32) -> f32'}}
 func.func private @f_vjp(f32) -> f32
+
+// -----
+
+// expected-error @+1 {{overlaps itself, so it cannot have a gradient buffer}}
+func.func @f(%m: memref<4x3xf32, strided<[1, 1]>>) -> tensor<4x3xf32> {
+  %t = tile.load %m : memref<4x3xf32, strided<[1, 1]>> -> tensor<4x3xf32>
+  return %t : tensor<4x3xf32>
+}

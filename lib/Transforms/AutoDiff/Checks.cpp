@@ -31,10 +31,8 @@ static bool passesBufferOn(Operation *op) {
 
 /// Whether the same op, on a shadow or beside it, gives its result's shadow.
 static bool hasShadow(Operation *op) {
-  if (auto view = dyn_cast<memref::SubViewOp>(op))
-    return !llvm::any_of(view.getMixedStrides(), isZeroInteger);
   return isa<memref::AllocOp, memref::AllocaOp, memref::CastOp,
-             memref::CollapseShapeOp, memref::ExpandShapeOp,
+             memref::CollapseShapeOp, memref::ExpandShapeOp, memref::SubViewOp,
              memref::TransposeOp>(op);
 }
 
@@ -128,7 +126,30 @@ static bool canReplay(Operation *op) {
          (op->getNumResults() == 0 ? 1 : 0);
 }
 
+/// Whether the static strides may give one element two sets of indices.
+static bool overlapsItself(MemRefType type) {
+  SmallVector<std::pair<int64_t, int64_t>> dims;
+  for (auto [stride, extent] :
+       llvm::zip(type.getStridesAndOffset().first, type.getShape()))
+    if (ShapedType::isStatic(stride) && extent != 1)
+      dims.emplace_back(std::abs(stride),
+                        ShapedType::isStatic(extent) ? extent : 2);
+  llvm::sort(dims);
+  int64_t span = 0;
+  for (auto [stride, extent] : dims) {
+    if (stride <= span)
+      return !llvm::is_contained(type.getShape(), 0);
+    span += stride * (extent - 1);
+  }
+  return false;
+}
+
 LogicalResult tile::checkReversible(Block &body, const Activity &activity) {
+  for (Value argument : body.getArguments())
+    if (auto type = dyn_cast<MemRefType>(argument.getType());
+        type && activity.isActive(argument) && overlapsItself(type))
+      return emitError(argument.getLoc())
+             << type << " overlaps itself, so it cannot have a gradient buffer";
   return checkEach(body, [&](Operation *op) -> LogicalResult {
     if (!canReplay(op) && isReplayed(op, body, activity))
       return op->emitOpError("cannot be differentiated in reverse mode: the "

@@ -68,26 +68,9 @@ static Value insertSlice(TileBuilder &b, Value part, Value whole,
                                        slice.getMixedStrides());
 }
 
-/// A slice of stride zero names one element many times; its adjoint would keep
-/// only one of the terms.
-static void requireDistinctElements(TileBuilder &b,
-                                    OffsetSizeAndStrideOpInterface slice) {
-  for (auto [size, stride] :
-       llvm::zip(slice.getMixedSizes(), slice.getMixedStrides())) {
-    if (getConstantIntValue(stride).value_or(0) != 0)
-      continue;
-    Value moves = b.negate(
-        b.equal(materialize(b, b.getLoc(), traceExtent(stride)), b.index(0)));
-    Value isShort =
-        b.lessEqual(materialize(b, b.getLoc(), traceExtent(size)), b.index(1));
-    b.make<RequireOp>(b.either(moves, isShort),
-                      "cannot differentiate a slice of stride 0", ValueRange());
-  }
-}
-
 static void extractSliceAdjoint(tensor::ExtractSliceOp op, Sweep &sweep) {
   TileBuilder &b = sweep.builder();
-  requireDistinctElements(b, op);
+  b.requireDistinctElements(op);
   Value part = sweep.get(op), source = op.getSource();
   if (Value sum = sweep.get(source))
     part = b.plus(extractSlice(b, op.getType(), sum, op), part);
@@ -96,7 +79,7 @@ static void extractSliceAdjoint(tensor::ExtractSliceOp op, Sweep &sweep) {
 
 static void insertSliceAdjoints(tensor::InsertSliceOp op, Sweep &sweep) {
   TileBuilder &b = sweep.builder();
-  requireDistinctElements(b, op);
+  b.requireDistinctElements(op);
   Value seed = sweep.get(op), source = op.getSource();
   sweep.add(source, extractSlice(b, op.getSourceType(), seed, op));
   sweep.add(op.getDest(), insertSlice(b, b.zerosLike(source), seed, op));

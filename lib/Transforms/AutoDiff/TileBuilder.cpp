@@ -99,3 +99,18 @@ void TileBuilder::requireSameShape(Value a, Value b, const Twine &message) {
                                      createDynamicExtents(*this, getLoc(), b)))
     make<RequireOp>(equal(x, y), message.str(), ValueRange{x, y});
 }
+
+void TileBuilder::requireDistinctElements(
+    OffsetSizeAndStrideOpInterface slice) {
+  auto valueOf = [&](OpFoldResult number) {
+    return materialize(*this, getLoc(), traceExtent(number));
+  };
+  for (auto [size, stride] :
+       llvm::zip(slice.getMixedSizes(), slice.getMixedStrides())) {
+    if (getConstantIntValue(stride).value_or(0) != 0)
+      continue;
+    Value moves = negate(equal(valueOf(stride), index(0)));
+    make<RequireOp>(either(moves, lessEqual(valueOf(size), index(1))),
+                    "cannot differentiate a slice of stride 0", ValueRange());
+  }
+}

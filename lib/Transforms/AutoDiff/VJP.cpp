@@ -69,6 +69,10 @@ static LogicalResult buildVJP(Derivative &derivative, Activity activity,
   body.walk([](PrintOp print) { print.erase(); });
   if (failed(checkReversible(body, activity)))
     return failure();
+  body.walk([&](memref::SubViewOp view) {
+    if (activity.isActive(view.getResult()))
+      TileBuilder(view).requireDistinctElements(view);
+  });
   Values buffers =
       llvm::filter_to_vector(ValueRange(body.getArguments()), isBuffer);
   auto ops =

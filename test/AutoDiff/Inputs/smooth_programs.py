@@ -95,10 +95,14 @@ class Program:
         shape = np.broadcast_shapes(*(value.shape for value in pair))
         return *pair[:: self.pick((1, -1))], shape
 
+    @classmethod
+    def steps(cls):
+        """Each computes a value from `x`, or nothing if it does not apply to its shape."""
+        return [name for name in dir(cls) if name.startswith("step_")]
+
     def chain(self, x, length):
-        steps = [name for name in dir(self) if name.startswith("step_")]
         while length:
-            name = self.pick(steps)
+            name = self.pick(self.steps())
             if result := getattr(self, name)(x):
                 self.used.add(name)
                 x, length = result, length - 1

@@ -193,6 +193,8 @@ def Tile_CompareOp : Tile_ValueOp<"compare"> {
     A mask for `tile.select`: whether `lhs` is `"eq"`, `"ne"`, `"lt"`, `"le"`,
     `"gt"` or `"ge"` to `rhs`. Integers are signed, -0 equals +0, and only
     `"ne"` holds for a NaN. The operands broadcast, and either may be a scalar.
+    A mask cannot be stored, or be the result of a loop, a branch or a public
+    function.
 
     ```mlir
     func.func private @above(%a: tensor<4x?xf32>, %limit: f32) -> tensor<4x?xi1> {

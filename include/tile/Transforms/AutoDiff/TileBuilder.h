@@ -47,6 +47,10 @@ public:
 
   /// Fails the call with `message` unless the arrays have the same extents.
   void requireSameShape(Value a, Value b, const Twine &message);
+
+  /// Fails the call if a stride of zero names one element many times, since an
+  /// adjoint would keep only one of the terms.
+  void requireDistinctElements(OffsetSizeAndStrideOpInterface slice);
 };
 
 } // namespace tile
