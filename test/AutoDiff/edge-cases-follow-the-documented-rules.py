@@ -19,7 +19,7 @@ g = f32([1, 2, 3, np.inf, 5, 6])
 wins = [[0, 0, 1, 0, 0, 1], [0, 0, 1, 0, 0, 1], [1, 1, 0, 1, 1, 0], [0, 0, 0, 1, 0, 1], [1, 1, 1, 0, 1, 0]]
 expected = [np.where(mask, g, f32(0)) for mask in wins]
 source = derivatives.derive(KINKS, "vjp=func=f")
-kernels.check(source, [a, a, b, a, b, g, g, g], expected, "--entry=f_vjp")
+kernels.check(source, [a, a, b, a, b, g, g, g], expected, "--entry=f_vjp", derivatives.TARGETS)
 kernels.refuses(
     source, [a, a, b, a, b, g, g[:5], g], "cotangent of result 1.*5.*6", "--entry=f_vjp", [derivatives.HOST]
 )
@@ -43,7 +43,7 @@ for element in ("f16", "bf16"):
     da = numerics.cast(np.where(r > 0, numerics.matmul(g, b.T), f32(0)), a.dtype)
     dw = numerics.cast(numerics.cast(numerics.matmul(r.T, g), a.dtype), np.float64)
     source = derivatives.derive(NARROW.replace("ELEMENT", element), "vjp=func=f")
-    kernels.check(source, [a, w, g], [da, dw], "--entry=f_vjp")
+    kernels.check(source, [a, w, g], [da, dw], "--entry=f_vjp", derivatives.TARGETS)
 
 GROWING = """
 !t = tensor<?xf32>

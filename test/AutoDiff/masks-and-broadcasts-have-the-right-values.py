@@ -2,6 +2,7 @@
 
 import operator
 
+import derivatives
 import kernels
 import numerics
 import numpy as np
@@ -30,7 +31,9 @@ for element, values in (
         np.where(getattr(operator, name)(wide[:, None], wide), wide[:, None], other) for name in RELATIONS
     )
     expected = [numerics.cast(tile, x.dtype) for tile in chosen]
-    kernels.check(source, [x[:, None], x, numerics.cast(other, x.dtype)], expected)
+    kernels.check(
+        source, [x[:, None], x, numerics.cast(other, x.dtype)], expected, targets=derivatives.TARGETS
+    )
 
 BROADCAST = """
 func.func @f(%a: tensor<?x1xf32>, %m: index, %n: index) -> tensor<2x?x?xf32> {
@@ -38,6 +41,8 @@ func.func @f(%a: tensor<?x1xf32>, %m: index, %n: index) -> tensor<2x?x?xf32> {
   return %r : tensor<2x?x?xf32>
 }"""
 a = np.float32([[1], [2], [3]])
-kernels.check(BROADCAST, [a, np.int64(3), np.int64(37)], [np.broadcast_to(a, (2, 3, 37))])
-kernels.refuses(BROADCAST, [a[:1], np.int64(3), np.int64(5)], "differ.*3.*1", targets=["--target=host"])
-kernels.refuses(BROADCAST, [a, np.int64(3), np.int64(-5)], "extent is negative", targets=["--target=host"])
+kernels.check(
+    BROADCAST, [a, np.int64(3), np.int64(37)], [np.broadcast_to(a, (2, 3, 37))], targets=derivatives.TARGETS
+)
+kernels.refuses(BROADCAST, [a[:1], np.int64(3), np.int64(5)], "differ.*3.*1", targets=[derivatives.HOST])
+kernels.refuses(BROADCAST, [a, np.int64(3), np.int64(-5)], "extent is negative", targets=[derivatives.HOST])

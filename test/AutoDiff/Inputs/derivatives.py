@@ -6,6 +6,8 @@ import kernels
 import numpy as np
 
 HOST = "--target=host"
+# One vector length is enough where the back end is not what is tested.
+TARGETS = [target for target in kernels.TARGETS if target != "--vlen=1024"]
 STEP = 1e-6
 
 
@@ -21,7 +23,7 @@ def size(xs, ys):
     return 1e-3 + inner(map(np.abs, xs), map(np.abs, ys))
 
 
-def check(source, inputs, results=1, written=(), added=(), options="", targets=kernels.TARGETS, seed=0):
+def check(source, inputs, results=1, written=(), added=(), options="", targets=TARGETS, seed=0):
     """@f writes the memrefs `written`, and only adds to those in `added`. Its results are all floats."""
     rng = np.random.default_rng(seed)
     inputs = [np.asarray(x) for x in inputs]
