@@ -27,6 +27,11 @@ struct Flags {
       cl::desc("The RISC-V ISA (rv64gcv), or a host CPU such as native")};
   cl::opt<std::string> mtune{
       "mtune", ours, cl::desc("Schedule for spacemit-x60 or sifive-x280")};
+  cl::opt<std::string> chip{"chip", ours, cl::init(CompileOptions().chip),
+                            cl::desc("The oldest GPU to run on (sm_80)")};
+  cl::opt<bool> emulate{
+      "emulate", ours,
+      cl::desc("For nvvm: use the emulator, not PTX and a GPU")};
   cl::opt<bool> noFuse{"no-fuse", ours,
                        cl::desc("Run each op alone; the bits are the same")};
   cl::opt<bool> seedBias{
@@ -114,6 +119,8 @@ int tile::runCommand(
   CompileOptions options;
   options.march = given.march;
   options.mtune = given.mtune;
+  options.chip = given.chip;
+  options.emulate = given.emulate;
   options.fuse = !given.noFuse;
   options.seedBias = given.seedBias;
   options.fpContract = given.fpContract;

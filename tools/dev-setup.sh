@@ -5,7 +5,7 @@ llvm=/usr/lib/llvm-22
 build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-riscv64-linux-gnu git
   libc6-dev-riscv64-cross libmlir-22-dev lld-22 llvm-22 llvm-22-dev llvm-22-tools
   mlir-22-tools ninja-build qemu-user)
-test_packages=(python3 python3-numpy)
+test_packages=(python3 python3-numpy python3-venv)
 lint_packages=(clang-format-22 clang-tidy-22 python3-venv shellcheck)
 
 as_root() {
@@ -29,11 +29,22 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
+# Usage: install_with_pip PROGRAM REQUIREMENT
+install_with_pip() {
+  [[ -d $build/venv && -n $(find "$build/venv" -type f -name "$1" -print -quit) ]] && return
+  echo "Installing $2 into $build/venv"
+  [[ -x $build/venv/bin/pip ]] || /usr/bin/python3 -m venv "$build/venv"
+  "$build/venv/bin/pip" install --quiet --no-deps "$2"
+}
+
 install_ruff() {
-  [[ -x $build/venv/bin/ruff ]] && return
-  echo "Installing ruff into $build/venv"
-  /usr/bin/python3 -m venv "$build/venv"
-  "$build/venv/bin/pip" install --quiet 'ruff==0.14.*'
+  install_with_pip ruff 'ruff==0.14.*'
+}
+
+# NVIDIA's own packages of them, for the tests that read SASS.
+install_cuda_assembler() {
+  command -v ptxas >/dev/null || install_with_pip ptxas 'nvidia-cuda-nvcc==13.0.*'
+  command -v nvdisasm >/dev/null || install_with_pip nvdisasm 'nvidia-cuda-nvdisasm==13.*'
 }
 
 # Debian 12's QEMU loads plugins, but lacks Zvfbfmin and never shortens a strip.

@@ -12,6 +12,7 @@ int main(int argc, char **argv) {
   cl::opt<Target> target(
       "target", ours, cl::desc("What to compile for"), cl::init(Target::RVV),
       cl::values(clEnumValN(Target::RVV, "rvv", "RISC-V Vector (the default)"),
+                 clEnumValN(Target::NVVM, "nvvm", "NVIDIA GPUs"),
                  clEnumValN(Target::Host, "host", "This machine")));
   cl::opt<Output> output(
       "emit", ours, cl::desc("What to write"), cl::init(Output::Assembly),

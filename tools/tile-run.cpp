@@ -1,6 +1,7 @@
 // Compiles one kernel and runs it on .npy files, numbers or random arrays.
 
 #include "Command.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Runner/Files.h"
@@ -14,7 +15,7 @@ namespace cl = llvm::cl;
 
 namespace {
 
-enum class Choice : uint8_t { RVV, Host, All };
+enum class Choice : uint8_t { RVV, NVVM, Host, All };
 
 struct Flags {
   cl::cat ours{optionCategory()};
@@ -24,6 +25,7 @@ struct Flags {
       "target", ours, cl::desc("Where to run it"), cl::init(Choice::RVV),
       cl::values(
           clEnumValN(Choice::RVV, "rvv", "RISC-V Vector (the default)"),
+          clEnumValN(Choice::NVVM, "nvvm", "A GPU, or else the emulator"),
           clEnumValN(Choice::Host, "host", "This machine"),
           clEnumValN(Choice::All, "all", "Everywhere, comparing the bits"))};
   cl::opt<unsigned> vlen{"vlen", ours, cl::init(256),
@@ -66,28 +68,69 @@ static std::vector<RunOptions> plan(const Flags &flags,
     runs.back().compile.target = target;
   };
   bool hasVLEN = flags.vlen.getNumOccurrences() != 0;
-  if (flags.target != Choice::RVV)
+  if (flags.target == Choice::Host || flags.target == Choice::All)
     add(Target::Host, flags.vlen);
   if (flags.target == Choice::All && !hasVLEN) {
     for (unsigned vlen : {128, 256, 512, 1024})
       add(Target::RVV, vlen);
-  } else if (flags.target != Choice::Host) {
+  } else if (flags.target == Choice::RVV || flags.target == Choice::All) {
     // A core's cycles are modelled at its own VLEN.
     bool isModelled = flags.stats && !hasVLEN && isKnownCore(compile.mtune);
     add(Target::RVV, isModelled ? vlenOf(compile.mtune) : flags.vlen);
   }
+  if (flags.target == Choice::NVVM || flags.target == Choice::All)
+    add(Target::NVVM, flags.vlen);
   return runs;
 }
 
+static bool hasFloatAtomics(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        auto axpy = dyn_cast<AxpyOp>(op);
+        bool isAtomic = isa<AtomicAddOp>(op) || (axpy && axpy.getAtomic());
+        return isAtomic &&
+                       isa<FloatType>(getElementTypeOrSelf(op->getOperand(0)))
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Whether another order of addition could explain the difference: it is within
+/// half the digits of the largest element.
+static bool isClose(const Array &a, const Array &b) {
+  auto type = dyn_cast<FloatType>(a.element);
+  if (!type)
+    return false;
+  double largest = std::numeric_limits<float>::min(), worst = 0;
+  for (size_t i : llvm::seq(a.size())) {
+    double x = a.real(i), y = b.real(i);
+    if (std::isfinite(x) != std::isfinite(y))
+      return false;
+    if (std::isfinite(x)) {
+      largest = std::max(largest, std::abs(x));
+      worst = std::max(worst, std::abs(x - y));
+    }
+  }
+  return worst <=
+         std::ldexp(largest, -static_cast<int>(type.getFPMantissaWidth() / 2));
+}
+
 static LogicalResult compare(func::FuncOp entry, const RunResult &first,
-                             const RunResult &other) {
-  for (auto [position, a, b] : llvm::enumerate(first.outputs, other.outputs))
-    if (std::optional<size_t> element = firstDifference(a, b))
+                             const RunResult &other, bool mayReorder) {
+  StringRef verdict = "same bits as";
+  for (auto [position, a, b] : llvm::enumerate(first.outputs, other.outputs)) {
+    std::optional<size_t> element = firstDifference(a, b);
+    if (element && mayReorder && isClose(a, b))
+      verdict = "as close as atomics allow to";
+    else if (element)
       return emitError(entry.getLoc(), "output ")
              << position << " differs at element " << *element << ": 0x"
              << llvm::utohexstr(a.bits(*element)) << " on " << first.place
              << ", 0x" << llvm::utohexstr(b.bits(*element)) << " on "
              << other.place;
+  }
+  llvm::outs() << other.place << ": " << verdict << ' ' << first.place << '\n';
   return success();
 }
 
@@ -136,11 +179,13 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
   std::optional<RunResult> first;
   for (const RunOptions &options : plan(flags, compile)) {
     FailureOr<RunResult> result = run(*entry, *inputs, options);
-    if (failed(result) || (first && failed(compare(*entry, *first, *result))))
+    bool isGpu = options.compile.target == Target::NVVM;
+    if (failed(result) ||
+        (first && failed(compare(*entry, *first, *result,
+                                 isGpu && hasFloatAtomics(module)))))
       return failure();
-    if (first)
-      llvm::outs() << result->place << ": same bits as " << first->place
-                   << '\n';
+    if (isGpu && !first)
+      llvm::errs() << "ran as " << result->place << '\n';
     for (const auto &[name, count] : result->stats)
       llvm::outs() << name << ": " << count << '\n';
     if (!first)

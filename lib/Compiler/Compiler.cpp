@@ -1,5 +1,6 @@
 #include "tile/Compiler/Compiler.h"
 
+#include "DeviceImage.h"
 #include "Machine.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
@@ -32,11 +33,33 @@ static LogicalResult checkOptions(ModuleOp source,
   return success();
 }
 
+static std::unique_ptr<llvm::Module> translate(Operation *lowered,
+                                               llvm::LLVMContext &context,
+                                               llvm::TargetMachine &machine,
+                                               const CompileOptions &options) {
+  std::unique_ptr<llvm::Module> module =
+      translateModuleToLLVMIR(lowered, context, "tile");
+  if (!module)
+    return nullptr;
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  if (llvm::verifyModule(*module, &stream)) {
+    emitError(lowered->getLoc(), "the lowered module is invalid: ") << problem;
+    return nullptr;
+  }
+  optimize(*module, machine, options);
+  return module;
+}
+
 std::unique_ptr<Compilation>
 Compilation::create(ModuleOp source, const CompileOptions &options) {
   MLIRContext *context = source.getContext();
   std::unique_ptr<Compilation> result(new Compilation(source.getLoc()));
-  if (llvm::Error error = createMachine(options).moveInto(result->machine)) {
+  result->emulate = options.emulate;
+  llvm::Error error = createMachine(options).moveInto(result->machine);
+  if (!error && options.target == Target::NVVM)
+    error = createDeviceMachine(options.chip).moveInto(result->deviceMachine);
+  if (error) {
     emitError(UnknownLoc::get(context), toString(std::move(error)));
     return nullptr;
   }
@@ -49,18 +72,17 @@ Compilation::create(ModuleOp source, const CompileOptions &options) {
   if (failed(passes.run(*lowered)))
     return nullptr;
   result->interfaces = readInterfaces(*lowered);
-  result->module =
-      translateModuleToLLVMIR(*lowered, *result->llvmContext, "tile");
-  if (!result->module)
-    return nullptr;
-  std::string problem;
-  llvm::raw_string_ostream stream(problem);
-  if (llvm::verifyModule(*result->module, &stream)) {
-    emitError(source.getLoc(), "the lowered module is invalid: ") << problem;
-    return nullptr;
+  for (auto kernels :
+       llvm::make_early_inc_range(lowered->getOps<gpu::GPUModuleOp>())) {
+    result->deviceModule = translate(kernels, *result->llvmContext,
+                                     *result->deviceMachine, options);
+    if (!result->deviceModule)
+      return nullptr;
+    kernels.erase();
   }
-  optimize(*result->module, *result->machine, options);
-  return result;
+  result->module =
+      translate(*lowered, *result->llvmContext, *result->machine, options);
+  return result->module ? std::move(result) : nullptr;
 }
 
 const KernelInterface *Compilation::kernel(StringRef symbol) const {
@@ -82,20 +104,28 @@ Compilation::emit(Output output,
     return createHeader(interfaces);
   }
   // Code generation rewrites the module that it is given.
-  std::unique_ptr<llvm::Module> copy = llvm::CloneModule(*module);
-  if (adjust)
+  bool showsKernels = deviceModule && output != Output::Object;
+  std::unique_ptr<llvm::Module> copy =
+      llvm::CloneModule(showsKernels ? *deviceModule : *module);
+  if (adjust && !showsKernels)
     adjust(*copy);
   std::string text;
   if (output == Output::LLVM) {
     llvm::raw_string_ostream(text) << *copy;
     return text;
   }
-  if (llvm::Error error =
-          generateCode(*copy, *machine,
-                       output == Output::Object
-                           ? llvm::CodeGenFileType::ObjectFile
-                           : llvm::CodeGenFileType::AssemblyFile)
-              .moveInto(text))
+  llvm::Error error = llvm::Error::success();
+  if (!error && deviceModule && !showsKernels)
+    error = emulate ? addEmulatedImage(*copy, llvm::CloneModule(*deviceModule))
+                    : addPtxImage(*copy, *llvm::CloneModule(*deviceModule),
+                                  *deviceMachine);
+  if (!error)
+    error = generateCode(*copy, showsKernels ? *deviceMachine : *machine,
+                         output == Output::Object
+                             ? llvm::CodeGenFileType::ObjectFile
+                             : llvm::CodeGenFileType::AssemblyFile)
+                .moveInto(text);
+  if (error)
     return emitError(loc, toString(std::move(error)));
   return text;
 }

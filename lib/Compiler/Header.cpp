@@ -43,11 +43,12 @@ static std::vector<std::string> operandNames(const KernelInterface &kernel) {
   std::vector<std::string> names;
   for (auto [position, name] : llvm::enumerate(kernel.names)) {
     StringRef text = name;
-    bool usable = isFreeCName(text) && text == text.lower() &&
-                  !text.starts_with("arg") && !text.starts_with("result") &&
-                  !text.contains("_dim") && !text.contains("_stride") &&
-                  !llvm::is_contained({"linux", "unix", "errno"}, text) &&
-                  llvm::count(kernel.names, name) == 1;
+    bool usable =
+        isFreeCName(text) && text == text.lower() && !text.starts_with("arg") &&
+        !text.starts_with("result") && !text.contains("_dim") &&
+        !text.contains("_stride") &&
+        !llvm::is_contained({"linux", "unix", "errno", "stream"}, text) &&
+        llvm::count(kernel.names, name) == 1;
     names.push_back(usable ? name : "arg" + std::to_string(position));
   }
   unsigned count = kernel.signature.getNumResults();
@@ -63,10 +64,14 @@ static void printPrototype(raw_ostream &os, const KernelInterface &kernel,
   os << "int " << kernel.symbol << (parameters.empty() ? "(void" : "(");
   llvm::ListSeparator comma(",");
   for (const Parameter &parameter : parameters) {
+    os << comma;
+    if (parameter.kind == Parameter::Kind::Stream) {
+      os << "\n    void *stream";
+      continue;
+    }
     std::string element =
         cType(getElementTypeOrSelf(kernel.typeOf(parameter.operand)));
     const std::string &name = names[parameter.operand];
-    os << comma;
     if (parameter.kind == Parameter::Kind::Scalar)
       os << "\n    " << element << ' ' << name;
     else if (parameter.kind == Parameter::Kind::Data)
@@ -96,6 +101,9 @@ static void printComment(raw_ostream &os, const KernelInterface &kernel,
       os << " *   " << names[kernel.numArguments() + result]
          << " may be the same array as " << names[argument] << ".\n";
   }
+  if (kernel.takesStream)
+    os << " *   " << (kernel.isShapeFunction ? "Arrays" : "Arrays and results")
+       << " are in device memory; stream is a CUstream.\n";
   os << " *   Returns 0, or a code for " << kernel.symbol << "_error. */\n";
 }
 

@@ -34,6 +34,8 @@ std::vector<Parameter> KernelInterface::parameters() const {
         buffer && !buffer.getLayout().isIdentity())
       addDynamic(Parameter::Kind::Stride, buffer.getStridesAndOffset().first);
   }
+  if (takesStream)
+    all.push_back({Parameter::Kind::Stream, 0});
   return all;
 }
 
@@ -63,6 +65,7 @@ std::vector<KernelInterface> tile::readInterfaces(ModuleOp lowered) {
       kernel.errors.push_back({cast<StringAttr>(error[0]).str(),
                                cast<LocationAttr>(error[1]),
                                cast<BoolAttr>(error[2]).getValue()});
+    kernel.takesStream = function->hasAttr(kStreamAttr);
     kernel.isShapeFunction = function->hasAttr(kShapesAttr);
   }
   return kernels;

@@ -1,5 +1,6 @@
 #include "Machine.h"
 
+#include "tile/Conversion/Targets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -25,6 +26,10 @@ static void initializeTargets() {
     LLVMInitializeRISCVTargetMC();
     LLVMInitializeRISCVAsmPrinter();
     LLVMInitializeRISCVAsmParser();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
   });
 }
 
@@ -85,6 +90,26 @@ tile::createMachine(const CompileOptions &options) {
       triple, cpu, join(features, ","), settings, Reloc::PIC_));
 }
 
+Expected<std::unique_ptr<TargetMachine>>
+tile::createDeviceMachine(StringRef name) {
+  initializeTargets();
+  const Chip *chip = findChip(name);
+  if (!chip)
+    return createStringError("unknown chip in --chip=" + name +
+                             "; the known ones are " + listKnownChips());
+  Triple triple("nvptx64-nvidia-cuda");
+  std::string why;
+  const llvm::Target *target = TargetRegistry::lookupTarget(triple, why);
+  if (!target)
+    return createStringError(why);
+  // This gives each add and multiply a rounding mode, and ptxas fuses none of
+  // those.
+  TargetOptions settings;
+  settings.AllowFPOpFusion = FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
+      triple, name, chip->ptx, settings, std::nullopt));
+}
+
 void tile::optimize(Module &module, TargetMachine &machine,
                     const CompileOptions &options) {
   module.setTargetTriple(machine.getTargetTriple());
@@ -122,9 +147,17 @@ void tile::optimize(Module &module, TargetMachine &machine,
       "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
       "loop-mssa(loop-rotate,licm),early-cse,loop-vectorize,"
       "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
+  // Nothing here makes vector arithmetic: from sm_100 on, ptxas fuses a packed
+  // multiply and add whatever their rounding modes.
+  StringRef kernels =
+      "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop("
+      "loop-rotate,loop-unroll-full),sroa<modify-cfg>,infer-address-spaces,"
+      "early-cse,adce,simplifycfg)";
+  StringRef pipeline = machine.getTargetTriple().isNVPTX() ? kernels
+                       : options.target == Target::Host    ? plainLoops
+                                                           : cleanUp;
   ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(
-      passes, options.target == Target::RVV ? cleanUp : plainLoops));
+  cantFail(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
 }
 
@@ -134,8 +167,8 @@ namespace {
 /// and addressing. LLVM's own switches for them are global to the process.
 class OrderKeepingPasses : public legacy::PassManager {
 public:
-  void add(Pass *pass) override {
-    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+  void add(llvm::Pass *pass) override {
+    const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
     static constexpr std::array<StringRef, 4> kSkipped{
         "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold"};
     if (info && is_contained(kSkipped, info->getPassArgument())) {

@@ -16,6 +16,9 @@ llvm::Expected<std::vector<std::string>> riscvFeatures(llvm::StringRef march);
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const CompileOptions &options);
 
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createDeviceMachine(llvm::StringRef chip);
+
 /// Gives `module` the machine's triple and layout, and optimizes it.
 void optimize(llvm::Module &module, llvm::TargetMachine &machine,
               const CompileOptions &options);

@@ -24,7 +24,10 @@ void tile::buildBufferPipeline(OpPassManager &module,
     addToFunctions(module, createSeedBiasPass());
   addToFunctions(module, createNormalizeUpstreamPass({options.fpContract}));
   addToFunctions(module, createGuardAccessesPass());
-  addToFunctions(module, createSerializeGridPass());
+  if (options.target == Target::NVVM)
+    module.addPass(createPrepareGridPass());
+  else
+    addToFunctions(module, createSerializeGridPass());
   addToFunctions(module, createConvertTileToLinalgPass());
   addToFunctions(module, createCarryInBuffersPass());
   module.addPass(createBindInterfacePass());
@@ -57,8 +60,13 @@ static void buildVectorization(OpPassManager &module,
 
 void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
   buildBufferPipeline(module, options);
-  module.addPass(createClipWindowsPass());
-  addToFunctions(module, createPlanMemoryPass());
+  if (options.target == Target::NVVM) {
+    addToFunctions(module, createConvertLinalgToGPUPass({options.chip}));
+    addToFunctions(module, createPlanMemoryPass({/*stackBytes=*/-1}));
+  } else {
+    module.addPass(createClipWindowsPass());
+    addToFunctions(module, createPlanMemoryPass());
+  }
   if (options.target == Target::RVV)
     buildVectorization(module, options);
   module.addPass(createConvertToLoopsPass());
@@ -68,6 +76,10 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
   if (options.target == Target::RVV)
     addToFunctions(module, createConvertRVVToLLVMPass());
   addToFunctions(module, createSCFToControlFlowPass());
+  if (options.target == Target::NVVM) {
+    module.addPass(createOutlineKernelsPass());
+    module.addNestedPass<gpu::GPUModuleOp>(createConvertKernelsToNVVMPass());
+  }
   module.addPass(createConvertKernelToLLVMPass(
       {options.symbolPrefix, options.recordExtents}));
   module.addPass(createReconcileUnrealizedCastsPass());
@@ -85,6 +97,9 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<std::string> march{*this, "march", llvm::cl::desc("The RISC-V ISA")};
   Option<std::string> mtune{*this, "mtune",
                             llvm::cl::desc("The core to schedule for")};
+  Option<std::string> chip{*this, "chip",
+                           llvm::cl::desc("The oldest GPU to run on"),
+                           llvm::cl::init(CompileOptions().chip)};
   Option<std::string> symbolPrefix{
       *this, "symbol-prefix", llvm::cl::desc("Goes before each C function")};
 
@@ -93,6 +108,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
     options.target = target;
     options.march = march;
     options.mtune = mtune;
+    options.chip = chip;
     options.fuse = !noFuse;
     options.seedBias = seedBias;
     options.fpContract = fpContract;
@@ -116,6 +132,9 @@ void tile::registerPipelines() {
                    Target::Host, buildBufferPipeline);
   registerPipeline("tile-to-rvv", "Lower to LLVM with RISC-V Vector intrinsics",
                    Target::RVV, buildPipeline);
+  registerPipeline("tile-to-nvvm",
+                   "Lower to NVVM kernels and the code that launches them",
+                   Target::NVVM, buildPipeline);
   registerPipeline("tile-to-host", "Lower to LLVM with plain loops",
                    Target::Host, buildPipeline);
 }

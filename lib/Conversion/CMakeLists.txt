@@ -1,13 +1,27 @@
 tile_add_library(TileConversion LINKS TileTransforms SOURCES
+  GPUToNVVM/GPUToNVVM.cpp
+  GPUToNVVM/OutlineKernels.cpp
   KernelToLLVM/CFunction.cpp
+  KernelToLLVM/DeviceCalls.cpp
   KernelToLLVM/KernelToLLVM.cpp
   KernelToLLVM/ScratchRuntime.cpp
+  KernelToLLVM/UpstreamToLLVM.cpp
+  Layout/Layout.cpp
+  LinalgToGPU/Barriers.cpp
+  LinalgToGPU/DeviceScalars.cpp
+  LinalgToGPU/Failures.cpp
+  LinalgToGPU/Grid.cpp
+  LinalgToGPU/Kernel.cpp
+  LinalgToGPU/LaneOrder.cpp
+  LinalgToGPU/LinalgToGPU.cpp
+  LinalgToGPU/Matmul.cpp
+  LinalgToGPU/Pointwise.cpp
+  LinalgToGPU/PrepareGrid.cpp
   LinalgToLoops/LaneOrder.cpp
   LinalgToLoops/LinalgToLoops.cpp
   LinalgToLoops/Print.cpp
   LinalgToRVV/Elementwise.cpp
   LinalgToRVV/LaneReduction.cpp
-  LinalgToRVV/Layout.cpp
   LinalgToRVV/LinalgToRVV.cpp
   LinalgToRVV/Loops.cpp
   LinalgToRVV/Pressure.cpp
@@ -19,3 +33,4 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
   TileToLinalg/TileToLinalg.cpp)
+target_sources(TileTransforms PRIVATE ../Transforms/Channels.cpp)

@@ -2,6 +2,7 @@ tile_add_library(TileRunner LINKS TileCompiler SOURCES
   Array.cpp
   Call.cpp
   Files.cpp
+  Gpu.cpp
   Host.cpp
   Input.cpp
   Jit.cpp
@@ -21,3 +22,15 @@ target_sources(TileRunner PRIVATE
 target_include_directories(TileRunner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Process.cpp PROPERTIES
   COMPILE_DEFINITIONS TILE_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
+
+if(NOT TARGET TileRuntime)
+  add_subdirectory(../Runtime ${CMAKE_CURRENT_BINARY_DIR}/Runtime)
+endif()
+
+# Like the runtime, it needs no LLVM. Sanitizers cannot follow its fibers, and it
+# runs once for each access, so it is always optimized.
+add_library(TileEmulator STATIC Emulator/Block.cpp Emulator/Driver.cpp Emulator/Fiber.cpp
+  Emulator/Memory.cpp Emulator/Traffic.cpp)
+target_compile_options(TileEmulator PRIVATE ${TILE_WARNINGS} -O2 -fno-sanitize=all)
+target_link_libraries(TileEmulator PUBLIC TileRuntime)
+target_link_libraries(TileRunner PUBLIC TileEmulator)

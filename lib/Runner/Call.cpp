@@ -1,5 +1,6 @@
 #include "Call.h"
 
+#include "tile/Conversion/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
@@ -45,6 +46,10 @@ static std::optional<Placement> placementOf(Type type,
 Call::Call(const KernelInterface &kernel, ArrayRef<Array> operands)
     : kernel(kernel) {
   for (const Parameter &parameter : kernel.parameters()) {
+    if (parameter.kind == Parameter::Kind::Stream) {
+      words.push_back({0});
+      continue;
+    }
     const Array &array = operands[parameter.operand];
     std::optional<Placement> placement =
         placementOf(kernel.typeOf(parameter.operand), array.shape);
@@ -68,6 +73,17 @@ Call::Call(const KernelInterface &kernel, ArrayRef<Array> operands)
                         &array.bytes[i * width], width);
           });
   }
+}
+
+std::vector<uint64_t> Call::wordsAt(ArrayRef<char *> addresses) const {
+  std::vector<uint64_t> values;
+  values.reserve(words.size());
+  for (Word word : words)
+    values.push_back(
+        word.buffer < 0
+            ? word.value
+            : reinterpret_cast<uintptr_t>(addresses[word.buffer] + word.value));
+  return values;
 }
 
 void Call::collect(MutableArrayRef<Array> operands) {
@@ -94,6 +110,9 @@ void tile::keepOnlyPackedEntry(llvm::Module &module,
   for (llvm::Function &function : llvm::make_early_inc_range(module))
     if (function.use_empty() && function.getName() != kernel.symbol)
       function.eraseFromParent();
+  // The JIT looks this up, to unload the kernels.
+  if (llvm::GlobalValue *loaded = module.getNamedValue(kDeviceModuleSymbol))
+    loaded->setLinkage(llvm::GlobalValue::ExternalLinkage);
   llvm::Function *callee = module.getFunction(kernel.symbol);
   llvm::IRBuilder<> b(module.getContext());
   llvm::Function *entry = llvm::Function::Create(

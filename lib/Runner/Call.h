@@ -28,6 +28,9 @@ struct Call {
   /// `operands` has the arguments, then the results.
   Call(const KernelInterface &kernel, ArrayRef<Array> operands);
 
+  /// The parameters, with the buffers at `addresses`.
+  std::vector<uint64_t> wordsAt(ArrayRef<char *> addresses) const;
+
   /// Moves what the kernel wrote into `operands`.
   void collect(MutableArrayRef<Array> operands);
 
@@ -44,6 +47,10 @@ struct Call {
 void keepOnlyPackedEntry(llvm::Module &module, const KernelInterface &kernel);
 
 llvm::Error callOnHost(StringRef object, Call &call, RunResult &result);
+/// Whether a call on nvvm will go to the emulator, and not to a GPU.
+bool usesEmulator(const RunOptions &options);
+llvm::Error callOnGpu(StringRef object, Call &call, const RunOptions &options,
+                      RunResult &result);
 llvm::Error callOnRISCV(StringRef object, Call &call, const RunOptions &options,
                         RunResult &result);
 

@@ -2,7 +2,7 @@
 
 #include "Call.h"
 
-#include "tile/Conversion/Passes.h"
+#include "tile/Conversion/Targets.h"
 #include "tile/Runner/Jit.h"
 #include "llvm/Support/Memory.h"
 #include "llvm/Support/Process.h"
@@ -45,13 +45,7 @@ llvm::Error tile::callOnHost(StringRef object, Call &call, RunResult &result) {
                                      data.getError().message());
     addresses.push_back(*data);
   }
-  std::vector<uint64_t> words;
-  words.reserve(call.words.size());
-  for (Call::Word word : call.words)
-    words.push_back(word.buffer < 0 ? word.value
-                                    : reinterpret_cast<uintptr_t>(
-                                          addresses[word.buffer] + word.value));
-
+  std::vector<uint64_t> words = call.wordsAt(addresses);
   call.code = jit->lookup<int(const uint64_t *)>(kPackedEntry)(words.data());
   std::fflush(stdout);
   call.extents = *jit->lookup<std::array<int64_t, 2>>(kFailedExtentsSymbol);

@@ -1,5 +1,8 @@
 #include "tile/Runner/Jit.h"
 
+#include "tile/Conversion/Targets.h"
+#include "tile/Runtime/Emulation.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
 using namespace tile;
@@ -7,12 +10,41 @@ using namespace tile;
 Jit::Jit(std::unique_ptr<llvm::orc::LLJIT> engine)
     : engine(std::move(engine)) {}
 
-Jit::~Jit() = default;
+Jit::~Jit() {
+  if (auto *module = lookup<TileGpuModule>(kDeviceModuleSymbol))
+    tileGpuUnload(module);
+}
+
+static llvm::Error defineRuntime(llvm::orc::LLJIT &engine) {
+  llvm::orc::SymbolMap symbols;
+  auto add = [&](StringRef name, auto *address) {
+    symbols[engine.mangleAndIntern(name)] = {
+        llvm::orc::ExecutorAddr::fromPtr(address),
+        llvm::JITSymbolFlags::Exported};
+  };
+  add("tileGpuLaunch", tileGpuLaunch);
+  add("tileGpuFindConstant", tileGpuFindConstant);
+  add("tileGpuRead", tileGpuRead);
+  add("tileGpuWait", tileGpuWait);
+  add("tileGpuReserve", tileGpuReserve);
+  add("tileGpuFree", tileGpuFree);
+  add("tileEmulatorAccess", tileEmulatorAccess);
+  add("tileEmulatorBarrier", tileEmulatorBarrier);
+  add("tileEmulatorExit", tileEmulatorExit);
+  add("tileEmulatorPrint", tileEmulatorPrint);
+  add("tileEmulatorRegister", tileEmulatorRegister);
+  add("tileEmulatorShared", tileEmulatorShared);
+  add("tileEmulatorShuffle", tileEmulatorShuffle);
+  return engine.getMainJITDylib().define(
+      llvm::orc::absoluteSymbols(std::move(symbols)));
+}
 
 llvm::Expected<std::unique_ptr<Jit>> Jit::load(StringRef object,
                                                StringRef symbol) {
   std::unique_ptr<llvm::orc::LLJIT> engine;
   if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(engine))
+    return error;
+  if (llvm::Error error = defineRuntime(*engine))
     return error;
   if (llvm::Error error =
           engine->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))

@@ -31,7 +31,9 @@ FailureOr<func::FuncOp> tile::findEntry(ModuleOp module, StringRef name) {
 
 /// Compiles `entry` and its shape function, and no other public function.
 static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
-                                                 CompileOptions options) {
+                                                 const RunOptions &run) {
+  CompileOptions options = run.compile;
+  options.emulate = options.target == Target::NVVM && usesEmulator(run);
   OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
   for (auto function : module->getOps<func::FuncOp>())
     if (function.getName() != entry.getName())
@@ -39,7 +41,7 @@ static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
   options.recordExtents = true;
   // A prefix keeps the kernel from standing in for a function of the driver's.
   options.symbolPrefix += "tile_kernel_";
-  if (options.target == Target::Host && options.march.empty())
+  if (options.target != Target::RVV && options.march.empty())
     options.march = "native";
   return Compilation::create(*module, options);
 }
@@ -57,8 +59,11 @@ static LogicalResult invoke(const Compilation &compilation,
       });
   if (failed(object))
     return failure();
-  if (llvm::Error error = options.compile.target == Target::Host
+  Target target = options.compile.target;
+  if (llvm::Error error = target == Target::Host
                               ? callOnHost(*object, call, result)
+                          : target == Target::NVVM
+                              ? callOnGpu(*object, call, options, result)
                               : callOnRISCV(*object, call, options, result))
     return emitError(loc, toString(std::move(error)));
   if (call.code == 0) {
@@ -116,8 +121,7 @@ FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
   if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
     return emitError(UnknownLoc::get(loc.getContext()),
                      "--vlen must be 128, 256, 512 or 1024");
-  std::unique_ptr<Compilation> compilation =
-      compileEntry(entry, options.compile);
+  std::unique_ptr<Compilation> compilation = compileEntry(entry, options);
   if (!compilation || failed(checkInputs(entry, inputs)))
     return failure();
   const KernelInterface &kernel = compilation->kernels().front();
@@ -127,6 +131,7 @@ FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
   if (const KernelInterface *shapes =
           compilation->kernel(kernel.symbol + kShapesSuffix.str())) {
     RunOptions plain = options;
+    plain.compile.emulate |= options.collectStats;
     plain.collectStats = false;
     if (failed(addResults(*shapes, {}, operands, loc)) ||
         failed(invoke(*compilation, *shapes, operands, plain, result, loc)))

@@ -1,6 +1,10 @@
 #include "tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Extents.h"
@@ -13,8 +17,7 @@ namespace tile {
 using namespace tile;
 
 static MemRefType bufferFor(Type tile) {
-  auto type = cast<RankedTensorType>(tile);
-  return MemRefType::get(type.getShape(), type.getElementType());
+  return MemRefType::get(shapeOf(tile), getElementTypeOrSelf(tile));
 }
 
 static void updateType(func::FuncOp function) {
@@ -35,7 +38,18 @@ static SmallVector<int64_t> writtenArguments(func::FuncOp function) {
   return written;
 }
 
-static LogicalResult bind(func::FuncOp function) {
+/// A GPU's scalar result is in device memory, like any other.
+static void storeScalar(OpBuilder &builder, Location loc, Value scalar,
+                        Value buffer) {
+  auto element = scalar.getDefiningOp<tensor::ExtractOp>();
+  if (element && element.getIndices().empty() && !scalar.getType().isIndex() &&
+      !scalar.getType().isInteger(1))
+    StoreOp::create(builder, loc, element.getTensor(), buffer, ValueRange());
+  else
+    memref::StoreOp::create(builder, loc, scalar, buffer);
+}
+
+static LogicalResult bind(func::FuncOp function, bool storesScalars) {
   Block &body = function.front();
   auto builder = OpBuilder::atBlockBegin(&body);
   function->setAttr(kSignatureAttr, TypeAttr::get(function.getFunctionType()));
@@ -59,12 +73,17 @@ static LogicalResult bind(func::FuncOp function) {
   builder.setInsertionPoint(exit);
   SmallVector<Value> scalars;
   for (auto [position, result] : llvm::enumerate(exit->getOperands())) {
-    if (!isa<TensorType>(result.getType())) {
+    bool isTile = isa<TensorType>(result.getType());
+    if (!isTile && !storesScalars) {
       scalars.push_back(result);
       continue;
     }
     Value buffer =
         body.addArgument(bufferFor(result.getType()), exit->getLoc());
+    if (!isTile) {
+      storeScalar(builder, exit->getLoc(), result, buffer);
+      continue;
+    }
     for (int64_t dim : llvm::seq(bufferFor(result.getType()).getRank()))
       if (failed(requireEqual(
               builder, exit, traceExtent(result, dim), traceExtent(buffer, dim),
@@ -160,7 +179,7 @@ static LogicalResult addShapeFunction(func::FuncOp function,
            << function.getName()
            << "' are known only after it has written to its arguments, so a "
               "caller could not allocate the results";
-  return bind(shapes);
+  return bind(shapes, /*storesScalars=*/false);
 }
 
 namespace {
@@ -177,7 +196,9 @@ struct BindInterface : tile::impl::BindInterfacePassBase<BindInterface> {
       if (function.getBody().hasOneBlock() &&
           !function->hasAttr(kSignatureAttr) &&
           (failed(addShapeFunction(function, symbols)) ||
-           failed(bind(function))))
+           failed(bind(function,
+                       getOperation()->hasAttr(
+                           gpu::GPUDialect::getContainerModuleAttrName())))))
         return signalPassFailure();
   }
 };

@@ -1,6 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Transforms/Channels.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Scalars.h"
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -14,10 +15,7 @@ using namespace tile;
 
 namespace {
 
-/// One carried tile: the operands that set it and the values that name it.
-struct Channel {
-  SmallVector<OpOperand *, 3> sources;
-  SmallVector<Value, 3> sinks;
+struct CarriedTile : Channel {
   /// Its extents, if they are fixed before the op runs.
   std::optional<SmallVector<Extent>> extents;
 
@@ -30,61 +28,10 @@ using Equalities = llvm::EquivalenceClasses<Extent>;
 
 } // namespace
 
-static SmallVector<Channel> channelsOf(scf::WhileOp loop) {
-  SmallVector<Channel> channels;
-  for (auto [init, yielded, argument] :
-       llvm::zip(loop->getOpOperands(), loop.getYieldOp()->getOpOperands(),
-                 loop.getBeforeArguments()))
-    channels.push_back({{&init, &yielded}, {argument}, {}});
-
-  size_t numInits = channels.size();
-  for (auto [passed, argument, result] :
-       llvm::zip(loop.getConditionOp().getArgsMutable(),
-                 loop.getAfterArguments(), loop.getResults())) {
-    // A tile that one region only hands on needs no second buffer.
-    OpOperand *operand = &passed;
-    Value after = argument;
-    auto *partner = std::find_if(channels.begin(), channels.begin() + numInits,
-                                 [&](Channel &channel) {
-                                   return channel.sinks.size() == 1 &&
-                                          (channel.sinks[0] == operand->get() ||
-                                           channel.sources[1]->get() == after);
-                                 });
-    Channel &channel = partner == channels.begin() + numInits
-                           ? channels.emplace_back()
-                           : *partner;
-    channel.sources.push_back(operand);
-    channel.sinks.append({after, result});
-  }
-  return channels;
-}
-
-static SmallVector<Channel> channelsOf(Operation *op) {
-  SmallVector<Channel> channels;
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    channels = channelsOf(loop);
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    for (auto [init, yielded, argument, result] : llvm::zip(
-             loop.getInitArgsMutable(), loop.getBody()->back().getOpOperands(),
-             loop.getRegionIterArgs(), loop.getResults()))
-      channels.push_back({{&init, &yielded}, {argument, result}, {}});
-  if (auto branch = dyn_cast<scf::IfOp>(op))
-    for (OpResult result : branch.getResults()) {
-      unsigned i = result.getResultNumber();
-      channels.push_back({{&branch.thenYield()->getOpOperand(i),
-                           &branch.elseYield()->getOpOperand(i)},
-                          {result},
-                          {}});
-    }
-  llvm::erase_if(channels, [](Channel &channel) {
-    return !isa<RankedTensorType>(channel.sinks.front().getType());
-  });
-  return channels;
-}
-
 /// What holds at `point`: the checks before it, and that each channel with
 /// fixed extents has them.
-static Equalities equalitiesAt(Operation *point, ArrayRef<Channel> channels) {
+static Equalities equalitiesAt(Operation *point,
+                               ArrayRef<CarriedTile> channels) {
   Equalities known;
   for (Operation *op = point; !isa<func::FuncOp>(op); op = op->getParentOp())
     for (Operation *before = op; before; before = before->getPrevNode())
@@ -94,7 +41,7 @@ static Equalities equalitiesAt(Operation *point, ArrayRef<Channel> channels) {
             compare.getLhs().getType().isIndex())
           known.unionSets(traceExtent(compare.getLhs()),
                           traceExtent(compare.getRhs()));
-  for (const Channel &channel : channels)
+  for (const CarriedTile &channel : channels)
     if (channel.extents)
       for (auto [dim, extent] : llvm::enumerate(*channel.extents))
         for (Value sink : channel.sinks)
@@ -104,8 +51,8 @@ static Equalities equalitiesAt(Operation *point, ArrayRef<Channel> channels) {
 
 /// The extents of the channel's first source, in terms known before `op`.
 static std::optional<SmallVector<Extent>>
-guessExtents(Operation *op, const Channel &channel,
-             ArrayRef<Channel> channels) {
+guessExtents(Operation *op, const CarriedTile &channel,
+             ArrayRef<CarriedTile> channels) {
   if (channel.type().hasStaticShape())
     return llvm::map_to_vector(channel.type().getShape(), [](int64_t size) {
       return Extent(Value(), size);
@@ -132,7 +79,8 @@ guessExtents(Operation *op, const Channel &channel,
   return extents;
 }
 
-static bool keepsExtents(const Channel &channel, ArrayRef<Channel> channels) {
+static bool keepsExtents(const CarriedTile &channel,
+                         ArrayRef<CarriedTile> channels) {
   if (!channel.extents || channel.type().hasStaticShape())
     return true;
   for (OpOperand *source : channel.sources) {
@@ -146,12 +94,13 @@ static bool keepsExtents(const Channel &channel, ArrayRef<Channel> channels) {
 }
 
 /// Assumes that no extent changes, and withdraws that until the rest holds.
-static void findFixedExtents(Operation *op, MutableArrayRef<Channel> channels) {
-  for (Channel &channel : channels)
+static void findFixedExtents(Operation *op,
+                             MutableArrayRef<CarriedTile> channels) {
+  for (CarriedTile &channel : channels)
     channel.extents = guessExtents(op, channel, channels);
   for (bool changed = true; changed;) {
     changed = false;
-    for (Channel &channel : channels)
+    for (CarriedTile &channel : channels)
       if (!keepsExtents(channel, channels)) {
         channel.extents.reset();
         changed = true;
@@ -159,7 +108,7 @@ static void findFixedExtents(Operation *op, MutableArrayRef<Channel> channels) {
   }
 }
 
-static void moveToBuffer(Operation *op, const Channel &channel) {
+static void moveToBuffer(Operation *op, const CarriedTile &channel) {
   ScalarBuilder b(op);
   RankedTensorType tile = channel.type();
   auto type = MemRefType::get(tile.getShape(), tile.getElementType());
@@ -195,9 +144,12 @@ namespace {
 struct CarryInBuffers : tile::impl::CarryInBuffersPassBase<CarryInBuffers> {
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
-      SmallVector<Channel> channels = channelsOf(op);
+      SmallVector<CarriedTile> channels;
+      for (const Channel &channel : findChannels(op))
+        if (isa<RankedTensorType>(channel.sinks.front().getType()))
+          channels.push_back({channel, std::nullopt});
       findFixedExtents(op, channels);
-      for (const Channel &channel : channels)
+      for (const CarriedTile &channel : channels)
         moveToBuffer(op, channel);
     });
   }

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Attributes.h"
@@ -101,6 +102,10 @@ static memref::AllocOp wholeTemporary(Value view) {
 
 static bool isWindow(Value view) { return view.getDefiningOp<WindowOp>(); }
 
+static bool isShared(Value buffer) {
+  return buffer.getDefiningOp() && buffer.getDefiningOp()->hasAttr(kSharedAttr);
+}
+
 static bool isRowMajor(Value view) {
   return !isWindow(view) &&
          cast<MemRefType>(view.getType()).getLayout().isIdentity();
@@ -108,11 +113,15 @@ static bool isRowMajor(Value view) {
 
 /// Whether every use of `temporary` would do as well with `view`.
 static bool canReplace(memref::AllocOp temporary, Value view) {
+  if (isShared(temporary) && !isShared(rootOf(view)))
+    return false;
   return isRowMajor(view) ||
          llvm::all_of(temporary->getUsers(), [&](Operation *user) {
-           return isa<linalg::LinalgOp, FusedOp, memref::CopyOp>(user) ||
-                  (!isWindow(view) &&
-                   isa<memref::LoadOp, memref::StoreOp, PrintOp>(user));
+           return isa<memref::CopyOp>(user) ||
+                  (isWindow(view)
+                       ? Nest::read(user).has_value()
+                       : isa<linalg::LinalgOp, FusedOp, memref::LoadOp,
+                             memref::StoreOp, PrintOp>(user));
          });
 }
 
@@ -246,6 +255,32 @@ static bool eraseIfTrivial(memref::CopyOp copy) {
   return true;
 }
 
+/// Shared memory is scarce, so an update takes the place of the tile it ends.
+static void reuseSharedTile(memref::AllocOp tile) {
+  std::optional<Timeline> own = Timeline::of(tile, tile->getBlock());
+  if (!isShared(tile) || !own || own->events.empty() ||
+      !tile.getType().hasStaticShape())
+    return;
+  Operation *update = own->first();
+  for (Value input : update->getOperands()) {
+    if (input == tile || !isShared(input) ||
+        input.getType() != tile.getType() ||
+        input.getParentBlock() != tile->getBlock() ||
+        !worksInPlace(update, input, tile))
+      continue;
+    std::optional<Timeline> old = Timeline::of(input, tile->getBlock());
+    if (old && old->last() == update &&
+        llvm::all_of(old->between(update, update, nullptr),
+                     [&](BufferUse use) {
+                       return use.operand->get() == input && !use.writes;
+                     }) &&
+        hoistBefore(input, tile)) {
+      tile.replaceAllUsesWith(input);
+      return tile.erase();
+    }
+  }
+}
+
 /// Whether the caller may pass one buffer as both `input` and `result`.
 static bool mayShareBuffer(Value input, Value result) {
   Block *body = input.getParentBlock();
@@ -271,7 +306,8 @@ static void recordInPlacePairs(func::FuncOp function) {
   SmallVector<int64_t> pairs;
   unsigned next = signature.getNumInputs();
   for (unsigned result : llvm::seq(signature.getNumResults())) {
-    if (!isa<TensorType>(signature.getResult(result)))
+    if (!isa<TensorType>(signature.getResult(result)) &&
+        function.getNumResults() != 0)
       continue;
     Value buffer = function.getArgument(next++);
     for (unsigned input : llvm::seq(signature.getNumInputs()))
@@ -290,6 +326,7 @@ struct ElideCopies : tile::impl::ElideCopiesPassBase<ElideCopies> {
     // Stores go first: a snapshot shields its readers while they move.
     while (apply(eraseIfTrivial) || apply(elideStore) || apply(elideLoad))
       eraseDeadOps(getOperation());
+    getOperation().walk(reuseSharedTile);
     recordInPlacePairs(getOperation());
   }
 

@@ -49,6 +49,13 @@ static void hoist(RequireOp check, Operation *point) {
                hoistBefore(loop.getUpperBound(), point)) {
       passes = b.either(
           passes, b.lessEqual(loop.getUpperBound(), loop.getLowerBound()));
+    } else if (auto grid = dyn_cast<scf::ForallOp>(parent);
+               grid && llvm::all_of(grid->getOperands(), [&](Value bound) {
+                 return hoistBefore(bound, point);
+               })) {
+      for (auto [from, to] :
+           llvm::zip(grid.getLowerBound(b), grid.getUpperBound(b)))
+        passes = b.either(passes, b.lessEqual(to, from));
     } else if (!comparesExtents) {
       // Tiles in a loop must fit together however often it runs, but an index
       // need only be valid if it is used.

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/PatternMatch.h"
+#include "tile/Transforms/Grid.h"
 
 namespace tile {
 #define GEN_PASS_DEF_SERIALIZEGRIDPASS
@@ -30,11 +31,14 @@ static Value storageSource(Value tile) {
   return nullptr;
 }
 
-static void recordStorage(PrintOp print) {
-  Value tile = print.getTile();
+bool tile::hasSharedStorage(Value tile) {
   while (Value source = storageSource(tile))
     tile = source;
-  if (tile.getDefiningOp<SharedOp>())
+  return tile.getDefiningOp<SharedOp>();
+}
+
+void tile::recordStorage(PrintOp print) {
+  if (hasSharedStorage(print.getTile()))
     print.setShared(true);
 }
 
@@ -78,21 +82,22 @@ static void serialize(RewriterBase &rewriter, AtomicAddOp add) {
                                        add.getOffsets());
 }
 
+void tile::serializeOp(Operation *op) {
+  IRRewriter rewriter(op);
+  if (auto grid = dyn_cast<scf::ForallOp>(op))
+    serialize(rewriter, grid);
+  else if (auto add = dyn_cast<AtomicAddOp>(op))
+    serialize(rewriter, add);
+  else if (auto shared = dyn_cast<SharedOp>(op))
+    rewriter.replaceOp(op, shared.getInput());
+}
+
 namespace {
 
 struct SerializeGrid : tile::impl::SerializeGridPassBase<SerializeGrid> {
   void runOnOperation() override {
     getOperation().walk(recordStorage);
-    IRRewriter rewriter(&getContext());
-    getOperation().walk([&](Operation *op) {
-      rewriter.setInsertionPoint(op);
-      if (auto grid = dyn_cast<scf::ForallOp>(op))
-        serialize(rewriter, grid);
-      else if (auto add = dyn_cast<AtomicAddOp>(op))
-        serialize(rewriter, add);
-      else if (auto shared = dyn_cast<SharedOp>(op))
-        rewriter.replaceOp(op, shared.getInput());
-    });
+    getOperation().walk(serializeOp);
   }
 };
 

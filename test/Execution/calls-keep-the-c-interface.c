@@ -1,9 +1,10 @@
-// RUN: cat %examples/linear.mlir %examples/conjugate-gradient.mlir
-// %S/Inputs/interface.mlir > %t.mlir RUN: tile-compile %t.mlir --emit=header -o
-// %t.h RUN: c++ -fsyntax-only -Wall -Wextra -Werror -x c++ %t.h RUN: FileCheck
-// %s < %t.h DEFINE: %{flags} = -O1 -Wall -Werror -DHEADER='"%t.h"'
-// -Wl,--wrap=malloc,--wrap=free %s %t.o -lm -o %t RUN: tile-compile %t.mlir
-// --emit=obj -o %t.o RUN: riscv64-linux-gnu-gcc -static %{flags} && %qemu %t
+// RUN: cat %examples/linear.mlir %examples/conjugate-gradient.mlir %S/Inputs/interface.mlir > %t.mlir
+// RUN: tile-compile %t.mlir --emit=header -o %t.h
+// RUN: c++ -fsyntax-only -Wall -Wextra -Werror -x c++ %t.h
+// RUN: FileCheck %s < %t.h
+// DEFINE: %{flags} = -O1 -Wall -Werror -DHEADER='"%t.h"' -Wl,--wrap=malloc,--wrap=free %s %t.o -lm -o %t
+// RUN: tile-compile %t.mlir --emit=obj -o %t.o
+// RUN: riscv64-linux-gnu-gcc -static %{flags} && %qemu %t
 // RUN: tile-compile %t.mlir --target=host --emit=obj -o %t.o
 // RUN: cc %{flags} && %t
 

@@ -27,7 +27,11 @@ def failure(program, runs):
 
 
 def try_seed(seed, runs):
-    runs = runs or ["--target=host" + " --no-fuse" * (seed % 2), VECTOR_RUNS[seed % len(VECTOR_RUNS)]]
+    runs = runs or [
+        "--target=host" + " --no-fuse" * (seed % 2),
+        VECTOR_RUNS[seed % len(VECTOR_RUNS)],
+        "--target=nvvm" + " --no-fuse" * (seed % 3 == 0),
+    ]
     statements = 1 + seed % 11
     if not failure(Program(seed, statements), runs):
         return ""

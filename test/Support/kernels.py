@@ -10,7 +10,7 @@ import numerics
 import numpy as np
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
-TARGETS = ("--target=host", "--vlen=128", "--vlen=1024")
+TARGETS = ("--target=host", "--vlen=128", "--vlen=1024", "--target=nvvm")
 
 
 class Failure(Exception):

@@ -17,6 +17,8 @@ class TargetMachine;
 
 namespace tile {
 
+/// For nvvm, LLVM and Assembly are the kernels (the latter as PTX), and Object
+/// is the host code with those built in.
 enum class Output : uint8_t { LLVM, Assembly, Object, Header };
 
 /// Reads MLIR text or bytecode from a file, or from standard input for "-".
@@ -35,7 +37,8 @@ public:
   /// Null if there is no such C function.
   const KernelInterface *kernel(StringRef symbol) const;
 
-  /// `adjust` may change a copy of the optimized LLVM IR first.
+  /// `adjust` may first change a copy of the optimized LLVM IR of the C
+  /// functions.
   FailureOr<std::string>
   emit(Output output, function_ref<void(llvm::Module &)> adjust = {}) const;
 
@@ -47,6 +50,10 @@ private:
   std::unique_ptr<llvm::LLVMContext> llvmContext;
   std::unique_ptr<llvm::Module> module;
   std::unique_ptr<llvm::TargetMachine> machine;
+  /// Null, except for nvvm.
+  std::unique_ptr<llvm::Module> deviceModule;
+  std::unique_ptr<llvm::TargetMachine> deviceMachine;
+  bool emulate = false;
 };
 
 } // namespace tile

@@ -13,7 +13,7 @@ namespace tile {
 
 /// One parameter of a kernel's C function.
 struct Parameter {
-  enum class Kind : uint8_t { Scalar, Data, Extent, Stride };
+  enum class Kind : uint8_t { Scalar, Data, Extent, Stride, Stream };
 
   Kind kind;
   /// The argument's position, or the number of arguments plus the result's.
@@ -44,6 +44,8 @@ struct KernelInterface {
   std::vector<KernelError> errors;
   /// Whether this only gives the dynamic result extents of another kernel.
   bool isShapeFunction = false;
+  /// Whether its pointers are device pointers, and a CUDA stream comes last.
+  bool takesStream = false;
 
   unsigned numArguments() const { return signature.getNumInputs(); }
   /// The type of an argument, or past those of a result.

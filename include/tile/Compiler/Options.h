@@ -8,7 +8,7 @@
 
 namespace tile {
 
-enum class Target : uint8_t { RVV, Host };
+enum class Target : uint8_t { RVV, Host, NVVM };
 
 /// Zero leaves a choice to the compiler. No schedule changes a result's bits.
 struct ScheduleOverride {
@@ -24,6 +24,10 @@ struct CompileOptions {
   std::string march;
   /// The RISC-V core to schedule for. It never changes where an object runs.
   std::string mtune;
+  /// The oldest GPU to run on.
+  std::string chip = "sm_80";
+  /// Gives an nvvm object its kernels for the emulator, in place of their PTX.
+  bool emulate = false;
   bool fuse = true;
   /// Starts a matmul's accumulator from its bias, which changes the bits.
   bool seedBias = false;

@@ -5,22 +5,16 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "tile/Conversion/Targets.h"
 #include "tile/Dialect/RVV/RVVOps.h"
 #include "tile/Dialect/Tile/TileOps.h"
 
 namespace tile {
-
-/// With `record-extents`: two i64 that a failed check sets.
-constexpr llvm::StringLiteral kFailedExtentsSymbol = "__tile_failed_extents";
-
-/// Whether `--mtune` may name `core`.
-bool isKnownCore(StringRef core);
-/// The VLEN of a known core.
-unsigned vlenOf(StringRef core);
-std::string listKnownCores();
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

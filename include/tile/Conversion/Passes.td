@@ -36,6 +36,43 @@ def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv", "func::FuncOp"> {
            "Report each op's schedule as a remark">];
 }
 
+def PrepareGridPass : Pass<"tile-prepare-grid", "ModuleOp"> {
+  let summary = "Keep the grid, its atomics and its shared tiles for a GPU";
+  let description = [{
+    The GPU's counterpart of `--tile-serialize-grid`, which it follows outside an
+    `scf.forall`. It marks the module, so that `--tile-bind-interface` puts
+    scalar results in device memory.
+  }];
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect", "gpu::GPUDialect"];
+}
+
+def ConvertLinalgToGPUPass : Pass<"convert-linalg-to-gpu", "func::FuncOp"> {
+  let summary = "Turn each fused group and each grid into a gpu.launch";
+  let description = [{
+    A scalar that comes from device memory is computed in the kernels that use
+    it. A `memref.load` that remains outside them waits for the stream.
+  }];
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect",
+                           "gpu::GPUDialect", "LLVM::LLVMDialect"];
+  let options = [
+    Option<"chip", "chip", "std::string", [{"sm_80"}], "The oldest GPU to run on">];
+}
+
+def OutlineKernelsPass : Pass<"tile-outline-kernels", "ModuleOp"> {
+  let summary = "Move the launches' bodies and the constants into one gpu.module";
+  let dependentDialects = ["gpu::GPUDialect"];
+}
+
+def ConvertKernelsToNVVMPass : Pass<"convert-kernels-to-nvvm", "gpu::GPUModuleOp"> {
+  let summary = "Lower a gpu.module to the LLVM and NVVM dialects";
+  let description = [{
+    Unlike `--convert-gpu-to-nvvm`, it calls nothing in libdevice, and a failed
+    check ends the thread instead of trapping.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect", "NVVM::NVVMDialect",
+                           "cf::ControlFlowDialect"];
+}
+
 def ConvertToLoopsPass : Pass<"convert-tile-to-loops", "ModuleOp"> {
   let summary = "Lower linalg, tile.fused and tile.print to scalar loops";
   let dependentDialects = ["scf::SCFDialect", "LLVM::LLVMDialect",
@@ -52,7 +89,8 @@ def ConvertKernelToLLVMPass : Pass<"convert-kernel-to-llvm", "ModuleOp"> {
   let description = [{
     Each function takes the pointers and extents of the C interface and returns
     a status. A failed check returns its code through the same exit that frees
-    the scratch memory. f16 and bf16 values become their bits.
+    the scratch memory. f16 and bf16 values become their bits. In a GPU module,
+    launches, loads and scratch memory become calls of the runtime library.
   }];
   let dependentDialects = ["LLVM::LLVMDialect", "cf::ControlFlowDialect"];
   let options = [

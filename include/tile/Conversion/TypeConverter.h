@@ -4,6 +4,7 @@
 #define TILE_CONVERSION_TYPECONVERTER_H
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/IR/PatternMatch.h"
 #include "tile/Dialect/Tile/Shapes.h"
 
 namespace tile {
@@ -21,6 +22,19 @@ public:
     });
   }
 };
+
+/// `value` as the type that conversion will give it, or that it had before.
+Value castUnrealized(ImplicitLocOpBuilder &b, Value value, Type type);
+
+/// The pointer to a buffer's first element.
+Value createAddress(ImplicitLocOpBuilder &b, Value buffer);
+
+/// Readies the scalar ops under `root` for that converter, applies `patterns`
+/// and those of the upstream dialects that kernels use, and leaves only LLVM
+/// and NVVM.
+
+LogicalResult convertToLLVM(Operation *root, KernelTypeConverter &converter,
+                            RewritePatternSet patterns);
 
 } // namespace tile
 

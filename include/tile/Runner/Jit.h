@@ -18,7 +18,7 @@ public:
   /// error, which goes to the module's context.
   static std::unique_ptr<Jit> compile(ModuleOp source,
                                       CompileOptions options = {});
-  /// Links a host object that defines `symbol`.
+  /// Links a host object that defines `symbol`. It may call the GPU runtime.
   static llvm::Expected<std::unique_ptr<Jit>> load(StringRef object,
                                                    StringRef symbol);
   ~Jit();

@@ -20,6 +20,8 @@ constexpr llvm::StringLiteral kErrorsAttr = "tile.errors";
 /// On a function: it returns the dynamic result extents of the one it is named
 /// after.
 constexpr llvm::StringLiteral kShapesAttr = "tile.shapes";
+/// On a function: its last parameter is a CUDA stream.
+constexpr llvm::StringLiteral kStreamAttr = "tile.stream";
 constexpr llvm::StringLiteral kShapesSuffix = "_shapes";
 
 } // namespace tile

@@ -1,8 +1,10 @@
 #include "CFunction.h"
 
+#include "DeviceCalls.h"
 #include "ScratchRuntime.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Scalars.h"
 
@@ -24,7 +26,9 @@ private:
   Value word(int64_t value) {
     return b.make<LLVM::ConstantOp>(b.getI64Type(), value);
   }
-  Value reinterpret(Value value, Type type);
+  Value reinterpret(Value value, Type type) {
+    return castUnrealized(b, value, type);
+  }
   Value describe(MemRefType type, Value data, ValueRange dynamicExtents,
                  function_ref<Value()> nextStride);
   Value takeArgument(Type type);
@@ -34,6 +38,7 @@ private:
   void leave(int64_t code);
   void lower(ScratchOp scratch);
   void lower(func::ReturnOp exit);
+  void lowerDeviceOp(Operation *op);
 
   func::FuncOp source;
   const KernelTypeConverter &converter;
@@ -43,16 +48,11 @@ private:
   Block *entry = nullptr, *exit = nullptr;
   Values scalarResults;
   std::optional<ScratchSlots> slots;
+  std::optional<DeviceCalls> device;
   llvm::MapVector<Attribute, int64_t> errors;
 };
 
 } // namespace
-
-Value CFunctionBuilder::reinterpret(Value value, Type type) {
-  if (value.getType() == type)
-    return value;
-  return b.make<UnrealizedConversionCastOp>(type, value).getResult(0);
-}
 
 /// A memref whose first element is at `data`.
 Value CFunctionBuilder::describe(MemRefType type, Value data,
@@ -160,6 +160,15 @@ void CFunctionBuilder::lower(func::ReturnOp exit) {
   leave(0);
 }
 
+void CFunctionBuilder::lowerDeviceOp(Operation *op) {
+  auto [status, result] = device->lower(b, op);
+  failUnless(b.equal(status, b.zero(status.getType())), op, kDriverFailure);
+  if (auto constant = dyn_cast<memref::GetGlobalOp>(op))
+    result = describe(constant.getType(), result, {}, nullptr);
+  if (result)
+    op->getResult(0).replaceAllUsesWith(result);
+}
+
 void CFunctionBuilder::build(FunctionType signature) {
   Region &body = source.getBody();
   Block *first = &body.front();
@@ -175,7 +184,7 @@ void CFunctionBuilder::build(FunctionType signature) {
   while (next < signature.getNumInputs())
     bindNext();
   for (Type result : signature.getResults()) {
-    if (isa<TensorType>(result))
+    if (isa<TensorType>(result) || source.getNumResults() == 0)
       bindNext();
     else
       scalarResults.push_back(addParameter(pointer));
@@ -183,7 +192,13 @@ void CFunctionBuilder::build(FunctionType signature) {
   unsigned numSlots = 0;
   body.walk(
       [&](ScratchOp op) { numSlots = std::max(numSlots, op.getSlot() + 1); });
-  slots.emplace(b, source->getParentOfType<ModuleOp>(), numSlots);
+  auto module = source->getParentOfType<ModuleOp>();
+  Value stream;
+  if (module->hasAttr(gpu::GPUDialect::getContainerModuleAttrName())) {
+    stream = addParameter(pointer);
+    device.emplace(module, converter, entry, stream);
+  }
+  slots.emplace(b, module, numSlots, stream);
   entry->getOperations().splice(entry->end(), first->getOperations());
   first->erase();
 
@@ -193,7 +208,8 @@ void CFunctionBuilder::build(FunctionType signature) {
 
   SmallVector<Operation *> ops;
   body.walk([&](Operation *op) {
-    if (isa<RequireOp, cf::AssertOp, ScratchOp, func::ReturnOp>(op))
+    if (isa<RequireOp, cf::AssertOp, ScratchOp, func::ReturnOp>(op) ||
+        (device && DeviceCalls::handles(op)))
       ops.push_back(op);
   });
   for (Operation *op : ops) {
@@ -206,8 +222,10 @@ void CFunctionBuilder::build(FunctionType signature) {
       failUnless(assertion.getArg(), op, assertion.getMsg());
     else if (auto scratch = dyn_cast<ScratchOp>(op))
       lower(scratch);
+    else if (auto exit = dyn_cast<func::ReturnOp>(op))
+      lower(exit);
     else
-      lower(cast<func::ReturnOp>(op));
+      lowerDeviceOp(op);
     op->erase();
   }
 
@@ -228,6 +246,8 @@ void CFunctionBuilder::build(FunctionType signature) {
       function->setAttr(name, value);
   function->setAttr(kErrorsAttr,
                     b.getArrayAttr(llvm::to_vector(errors.keys())));
+  if (stream)
+    function->setAttr(kStreamAttr, b.getUnitAttr());
   source.erase();
 }
 
@@ -242,9 +262,12 @@ tile::createCFunction(func::FuncOp function,
   if (!signature || function.isExternal() ||
       llvm::any_of(bound.getInputs(), isTensor) ||
       llvm::any_of(bound.getResults(), llvm::IsaPred<ShapedType>) ||
-      bound.getNumInputs() !=
-          signature.getNumInputs() +
-              llvm::count_if(signature.getResults(), isTensor))
+      bound.getNumInputs() + bound.getNumResults() !=
+          signature.getNumInputs() + signature.getNumResults() ||
+      (bound.getNumResults() != 0 &&
+       bound.getNumResults() +
+               llvm::count_if(signature.getResults(), isTensor) !=
+           signature.getNumResults()))
     return function.emitOpError(
         "needs a body, and the buffers that --tile-bind-interface gives it");
   CFunctionBuilder(function, converter, options).build(signature);

@@ -36,15 +36,21 @@ static Type pointerType(ScalarBuilder &b) {
   return LLVM::LLVMPointerType::get(b.getContext());
 }
 
-ScratchSlots::ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count)
-    : count(count) {
+void tile::declareOnce(ModuleOp module, StringRef symbol, StringRef source) {
+  if (!module.lookupSymbol(symbol) &&
+      failed(parseSourceString(
+          source, module.getBody(),
+          ParserConfig(module.getContext(), /*verifyAfterParse=*/false))))
+    llvm::reportFatalInternalError("the runtime's declarations do not parse");
+}
+
+ScratchSlots::ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count,
+                           Value stream)
+    : count(count), stream(stream) {
   if (count == 0)
     return;
-  if (!module.lookupSymbol(kReserve) &&
-      failed(parseSourceString(
-          kRuntime, module.getBody(),
-          ParserConfig(b.getContext(), /*verifyAfterParse=*/false))))
-    llvm::reportFatalInternalError("the scratch runtime does not parse");
+  if (!stream)
+    declareOnce(module, kReserve, kRuntime);
   auto type =
       LLVM::LLVMArrayType::get(b.getI64Type(), uint64_t{count} * kWordsPerSlot);
   table = b.make<LLVM::AllocaOp>(pointerType(b), type,
@@ -65,15 +71,23 @@ Value ScratchSlots::reserve(ScalarBuilder &b, unsigned slot, Value bytes,
     bytes = b.select(b.equal(product.getHigh(), b.zero(b.getI64Type())),
                      product.getLow(), b.integer(b.getI64Type(), -1));
   }
+  Values arguments{address(b, slot), bytes};
+  if (stream)
+    arguments.push_back(stream);
   return b
-      .make<LLVM::CallOp>(pointerType(b), kReserve,
-                          ValueRange{address(b, slot), bytes})
+      .make<LLVM::CallOp>(
+          pointerType(b),
+          stream ? StringRef("tileGpuReserve") : StringRef(kReserve), arguments)
       .getResult();
 }
 
 void ScratchSlots::releaseAll(ScalarBuilder &b) {
-  for (unsigned slot : llvm::seq(count))
-    b.make<LLVM::CallOp>(
-        TypeRange(), "free",
-        ValueRange(b.make<LLVM::LoadOp>(pointerType(b), address(b, slot))));
+  for (unsigned slot : llvm::seq(count)) {
+    Value block = b.make<LLVM::LoadOp>(pointerType(b), address(b, slot));
+    if (stream)
+      b.make<LLVM::CallOp>(b.getI32Type(), "tileGpuFree",
+                           ValueRange{block, stream});
+    else
+      b.make<LLVM::CallOp>(TypeRange(), "free", block);
+  }
 }

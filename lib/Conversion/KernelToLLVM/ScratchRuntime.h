@@ -12,7 +12,8 @@ namespace tile {
 /// in memory, so that the error paths need no list of what is allocated.
 class ScratchSlots {
 public:
-  ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count);
+  /// With a `stream`, the blocks are device memory.
+  ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count, Value stream);
 
   /// A block of `bytes` times all `factors`, or null if there is none to have.
   Value reserve(ScalarBuilder &b, unsigned slot, Value bytes,
@@ -24,8 +25,12 @@ private:
   Value address(ScalarBuilder &b, unsigned slot);
 
   unsigned count;
-  Value table;
+  Value stream, table;
 };
+
+/// Adds the declarations in `source` to `module`, unless `symbol` is there
+/// already.
+void declareOnce(ModuleOp module, StringRef symbol, StringRef source);
 
 } // namespace tile
 

@@ -1,5 +1,6 @@
 #include "Print.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Extents.h"
@@ -33,6 +34,10 @@ private:
 } // namespace
 
 void Printer::callPrintf(StringRef format, ValueRange arguments) {
+  if (op->getParentOfType<gpu::LaunchOp>()) {
+    b.make<gpu::PrintfOp>(format, arguments);
+    return;
+  }
   auto pointer = LLVM::LLVMPointerType::get(b.getContext());
   auto callee = symbols.lookup<LLVM::LLVMFuncOp>("printf");
   if (!callee) {

@@ -23,7 +23,9 @@ static void vectorize(Operation *op,
     return remarkScalar(op, "it needs linear indexing maps, one write for each "
                             "output element, and at most one accumulator");
   ScalarBuilder b(op);
-  rvv::Layout layout(b, *nest);
+  Layout layout(b, *nest, [&](Value buffer) -> Value {
+    return b.make<rvv::AddressOp>(buffer);
+  });
   // One element is no work for vectors, and one chain in loop order has none.
   if (!nest->laneOrder && layout.staticExtent(0) == 1) {
     if (nest->reduces() && nest->numParallel == 0)

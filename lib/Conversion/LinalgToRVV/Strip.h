@@ -3,8 +3,8 @@
 #ifndef TILE_LIB_CONVERSION_LINALGTORVV_STRIP_H
 #define TILE_LIB_CONVERSION_LINALGTORVV_STRIP_H
 
-#include "Layout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "tile/Conversion/Layout.h"
 
 #include <map>
 

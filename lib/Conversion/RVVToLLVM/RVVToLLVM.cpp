@@ -1,6 +1,5 @@
 #include "tile/Conversion/Passes.h"
 
-#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "tile/Conversion/TypeConverter.h"
 #include "tile/Transforms/Scalars.h"
@@ -36,7 +35,9 @@ public:
   Value lower(rvv::BitcastOp op) {
     return make<LLVM::BitcastOp>(op.getType(), op.getInput());
   }
-  Value lower(rvv::AddressOp op);
+  Value lower(rvv::AddressOp op) {
+    return createAddress(*this, op.getBuffer());
+  }
 
 private:
   Value immediate(int64_t value) { return integer(getI64Type(), value); }
@@ -103,15 +104,6 @@ Value IntrinsicBuilder::lower(rvv::ComputeOp op) {
     operands.push_back(
         immediate(op.getTail() ? kTailUndisturbed : kTailAgnostic));
   return call(op.getInstruction(), op.getType(), operands);
-}
-
-Value IntrinsicBuilder::lower(rvv::AddressOp op) {
-  KernelTypeConverter converter(getContext());
-  auto type = cast<MemRefType>(op.getBuffer().getType());
-  MemRefDescriptor descriptor(make<UnrealizedConversionCastOp>(
-                                  converter.convertType(type), op.getBuffer())
-                                  .getResult(0));
-  return descriptor.bufferPtr(*this, getLoc(), converter, type);
 }
 
 namespace {

@@ -5,7 +5,9 @@
 
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Dialect/Tile/Marks.h"
 
 using namespace mlir;
 using namespace mlir::bufferization;
@@ -22,6 +24,24 @@ static Value createView(OpBuilder &builder, Op op, RankedTensorType tile) {
     return op.getBuffer();
   return WindowOp::create(builder, op.getLoc(), denseBufferOf(tile),
                           op.getBuffer(), op.getOffsets());
+}
+
+/// A new buffer for `op`'s result, which holds a copy of `view`.
+static FailureOr<Value> createSnapshot(OpBuilder &builder, Operation *op,
+                                       Value view,
+                                       const BufferizationOptions &options) {
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  Location loc = op->getLoc();
+  SmallVector<Value> extents;
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim))
+      extents.push_back(builder.createOrFold<memref::DimOp>(loc, view, dim));
+  FailureOr<Value> snapshot =
+      options.createAlloc(builder, loc, denseBufferOf(type), extents);
+  if (failed(snapshot) ||
+      failed(options.createMemCpy(builder, loc, view, *snapshot)))
+    return failure();
+  return snapshot;
 }
 
 namespace {
@@ -72,16 +92,9 @@ struct LoadModel : BufferizableOpInterface::ExternalModel<LoadModel, LoadOp> {
                           const BufferizationOptions &options,
                           BufferizationState &) const {
     auto load = cast<LoadOp>(op);
-    Location loc = op->getLoc();
-    Value view = createView(rewriter, load, load.getType());
-    SmallVector<Value> extents;
-    for (int64_t dim : llvm::seq(load.getType().getRank()))
-      if (load.getType().isDynamicDim(dim))
-        extents.push_back(rewriter.createOrFold<memref::DimOp>(loc, view, dim));
-    FailureOr<Value> snapshot = options.createAlloc(
-        rewriter, loc, denseBufferOf(load.getType()), extents);
-    if (failed(snapshot) ||
-        failed(options.createMemCpy(rewriter, loc, view, *snapshot)))
+    FailureOr<Value> snapshot = createSnapshot(
+        rewriter, op, createView(rewriter, load, load.getType()), options);
+    if (failed(snapshot))
       return failure();
     replaceOpWithBufferizedValues(rewriter, op, *snapshot);
     return success();
@@ -122,6 +135,61 @@ struct StoreModel : ReaderModel<StoreModel, StoreOp> {
   }
 };
 
+struct AtomicAddModel : ReaderModel<AtomicAddModel, AtomicAddOp> {
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto add = cast<AtomicAddOp>(op);
+    FailureOr<Value> tile = getBuffer(rewriter, add.getTile(), options, state);
+    if (failed(tile))
+      return failure();
+    RankedTensorType type = add.getTile().getType();
+    AffineMap identity = rewriter.getMultiDimIdentityMap(type.getRank());
+    linalg::GenericOp::create(
+        rewriter, op->getLoc(), *tile, createView(rewriter, add, type),
+        ArrayRef{identity, identity},
+        SmallVector<utils::IteratorType>(type.getRank(),
+                                         utils::IteratorType::parallel),
+        [](OpBuilder &body, Location loc, ValueRange x) {
+          Value sum =
+              isa<FloatType>(x[0].getType())
+                  ? arith::AddFOp::create(body, loc, x[1], x[0]).getResult()
+                  : arith::AddIOp::create(body, loc, x[1], x[0]).getResult();
+          linalg::YieldOp::create(body, loc, sum);
+        })
+        ->setAttr(kAtomicAttr, rewriter.getUnitAttr());
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct SharedModel : ReaderModel<SharedModel, SharedOp> {
+  bool bufferizesToAllocation(Operation *, Value) const { return true; }
+
+  FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
+                                          const BufferizationOptions &,
+                                          const BufferizationState &,
+                                          SmallVector<Value> &) const {
+    return cast<BufferLikeType>(denseBufferOf(cast<SharedOp>(op).getType()));
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto shared = cast<SharedOp>(op);
+    FailureOr<Value> tile =
+        getBuffer(rewriter, shared.getInput(), options, state);
+    if (failed(tile))
+      return failure();
+    FailureOr<Value> copy = createSnapshot(rewriter, op, *tile, options);
+    if (failed(copy))
+      return failure();
+    copy->getDefiningOp()->setAttr(kSharedAttr, rewriter.getUnitAttr());
+    replaceOpWithBufferizedValues(rewriter, op, *copy);
+    return success();
+  }
+};
+
 struct PrintModel : ReaderModel<PrintModel, PrintOp> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
@@ -143,6 +211,8 @@ void tile::registerBufferizationModels(DialectRegistry &registry) {
     FusedOp::attachInterface<FusedModel>(*context);
     LoadOp::attachInterface<LoadModel>(*context);
     StoreOp::attachInterface<StoreModel>(*context);
+    AtomicAddOp::attachInterface<AtomicAddModel>(*context);
+    SharedOp::attachInterface<SharedModel>(*context);
     PrintOp::attachInterface<PrintModel>(*context);
   });
 }

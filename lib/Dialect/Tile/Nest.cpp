@@ -55,9 +55,12 @@ tile::linearCoefficients(AffineExpr expr, unsigned numLoops) {
 
 SmallVector<Operation *> Stage::computation() const {
   SmallVector<Operation *> ops;
+  SmallPtrSet<Operation *, 4> standIns;
+  for (const Access &read : reads)
+    standIns.insert(read.element.getDefiningOp());
   if (body)
     for (Operation &op : *body)
-      if (!isa<linalg::IndexOp, linalg::YieldOp>(op))
+      if (!standIns.contains(&op) && !isa<linalg::YieldOp>(op))
         ops.push_back(&op);
   return ops;
 }

@@ -1,12 +1,11 @@
-#include "Layout.h"
+#include "tile/Conversion/Layout.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "tile/Dialect/RVV/RVVOps.h"
-#include "tile/Dialect/Tile/Shapes.h"
+#include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Extents.h"
 
 using namespace tile;
-using namespace tile::rvv;
 
 namespace {
 
@@ -52,7 +51,7 @@ struct Loop {
 
 } // namespace
 
-Type rvv::memoryType(Type element) {
+Type tile::memoryType(Type element) {
   MLIRContext *context = element.getContext();
   if (element.isIndex())
     return IntegerType::get(context, 64);
@@ -61,11 +60,24 @@ Type rvv::memoryType(Type element) {
   return isNarrowFloat(element) ? IntegerType::get(context, 16) : element;
 }
 
-int64_t rvv::bytesOf(Type element) {
+int64_t tile::bytesOf(Type element) {
   return memoryType(element).getIntOrFloatBitWidth() / 8;
 }
 
-Value rvv::offsetBy(ScalarBuilder &b, Value address, Value offset) {
+Value tile::convertElement(ScalarBuilder &b, Value value, Type to) {
+  Type from = value.getType();
+  if (from == to)
+    return value;
+  if (from.isIndex() || to.isIndex())
+    return b.fold<arith::IndexCastOp>(to, value);
+  if (from.isInteger(1))
+    return b.fold<arith::ExtUIOp>(to, value);
+  if (to.isInteger(1))
+    return b.fold<arith::TruncIOp>(to, value);
+  return b.fold<arith::BitcastOp>(to, value);
+}
+
+Value tile::offsetBy(ScalarBuilder &b, Value address, Value offset) {
   if (isConstantIntValue(offset, 0))
     return address;
   if (address.getType().isIndex())
@@ -107,11 +119,13 @@ static SmallVector<Product>
 dimensionStrides(ScalarBuilder &b, const Access &access, ArrayRef<Loop> loops) {
   if (!access.isArray())
     return SmallVector<Product>(access.map.getNumResults());
-  auto type = cast<MemRefType>(access.array.getType());
+  auto window = access.array.getDefiningOp<WindowOp>();
+  Value buffer = window ? window.getBuffer() : access.array;
+  auto type = cast<MemRefType>(buffer.getType());
   Product running{bytesOf(type.getElementType()), {}};
   SmallVector<Product> strides(type.getRank());
   if (!type.getLayout().isIdentity()) {
-    auto actual = b.make<memref::ExtractStridedMetadataOp>(access.array);
+    auto actual = b.make<memref::ExtractStridedMetadataOp>(buffer);
     for (auto [stride, declared, value] : llvm::zip(
              strides, type.getStridesAndOffset().first, actual.getStrides()))
       stride =
@@ -123,19 +137,20 @@ dimensionStrides(ScalarBuilder &b, const Access &access, ArrayRef<Loop> loops) {
     strides[dim] = running;
     auto loop = dyn_cast<AffineDimExpr>(access.map.getResult(dim));
     running =
-        running *
-        (loop ? loops[loop.getPosition()].extent
-              : Product::of(createExtent(b, b.getLoc(), access.array, dim)));
+        running * (loop && !window
+                       ? loops[loop.getPosition()].extent
+                       : Product::of(createExtent(b, b.getLoc(), buffer, dim)));
   }
   return strides;
 }
 
 /// Appends the access's stride to each loop, and returns its first address.
 static Value addAccess(ScalarBuilder &b, const Access &access,
-                       MutableArrayRef<Loop> loops) {
+                       MutableArrayRef<Loop> loops,
+                       function_ref<Value(Value)> addressOf) {
+  SmallVector<Product> strides = dimensionStrides(b, access, loops);
   SmallVector<Product> sums(loops.size() + 1, Product{0, {}});
-  for (auto [expr, stride] :
-       llvm::zip(access.map.getResults(), dimensionStrides(b, access, loops)))
+  for (auto [expr, stride] : llvm::zip(access.map.getResults(), strides))
     for (auto [sum, coefficient] :
          llvm::zip(sums, linearCoefficients(expr, loops.size())
                              .value_or(SmallVector<int64_t>()))) {
@@ -147,10 +162,38 @@ static Value addAccess(ScalarBuilder &b, const Access &access,
     }
   for (auto [loop, sum] : llvm::zip(loops, sums))
     loop.strides.push_back(sum);
-  Value origin = access.isIndex()   ? b.index(0)
-                 : access.isArray() ? b.make<AddressOp>(access.array)
-                                    : access.array;
-  return offsetBy(b, origin, sums.back().materialize(b));
+  Value first = sums.back().materialize(b);
+  if (!access.isArray())
+    return access.isIndex() ? first : access.array;
+  auto window = access.array.getDefiningOp<WindowOp>();
+  if (!window)
+    return offsetBy(b, addressOf(access.array), first);
+  for (auto [offset, stride] : llvm::zip(window.getOffsets(), strides))
+    first = b.add(first, b.mul(offset, stride.materialize(b)));
+  return offsetBy(b, addressOf(window.getBuffer()), first);
+}
+
+/// The access's stream, and one for each bound. Their strides are appended to
+/// `loops` in that order.
+static Stream addStream(ScalarBuilder &b, const Access &access,
+                        MutableArrayRef<Loop> loops,
+                        function_ref<Value(Value)> addressOf) {
+  Stream stream{&access, addAccess(b, access, loops, addressOf), {}, {}};
+  auto window =
+      access.isArray() ? access.array.getDefiningOp<WindowOp>() : nullptr;
+  if (!window)
+    return stream;
+  for (auto [dim, offset] : llvm::enumerate(window.getOffsets())) {
+    Access index{Value(), access.map.getSliceMap(dim, 1), Value()};
+    stream.bounds.emplace_back(
+        Stream{nullptr,
+               b.add(addAccess(b, index, loops, addressOf), offset),
+               {},
+               {}},
+        createExtent(b, b.getLoc(), window.getBuffer(),
+                     static_cast<int64_t>(dim)));
+  }
+  return stream;
 }
 
 static bool continues(const Loop &outer, const Loop &inner) {
@@ -173,7 +216,9 @@ static bool mergeOnce(SmallVectorImpl<Loop> &loops) {
   return false;
 }
 
-Layout::Layout(ScalarBuilder &b, const Nest &nest) : nest(nest) {
+Layout::Layout(ScalarBuilder &b, const Nest &nest,
+               function_ref<Value(Value)> addressOf)
+    : nest(nest) {
   SmallVector<Loop> loops;
   for (unsigned loop : llvm::seq(nest.numLoops())) {
     auto [array, dim] = nest.extentSource(loop);
@@ -181,15 +226,22 @@ Layout::Layout(ScalarBuilder &b, const Nest &nest) : nest(nest) {
                      loop < nest.numParallel,
                      {}});
   }
-  SmallVector<const Access *> accesses = nest.accesses();
-  Values bases = llvm::map_to_vector(accesses, [&](const Access *access) {
-    return addAccess(b, *access, loops);
-  });
+  // A nest with no loop still has strides to hold.
+  loops.push_back({Product(), true, {}});
+  std::array groups{std::pair(&start, &nest.start.reads),
+                    std::pair(&step, &nest.step.reads),
+                    std::pair(&finish, &nest.finish.reads)};
+  for (auto [streams, reads] : groups)
+    for (const Access &read : *reads)
+      streams->push_back(addStream(b, read, loops, addressOf));
+  for (const Access &write : nest.finish.writes)
+    writes.push_back(addStream(b, write, loops, addressOf));
+  Loop once = loops.back();
 
   llvm::erase_if(loops, [](Loop &loop) { return loop.extent == Product(); });
   while (mergeOnce(loops)) {
   }
-  Loop once{Product(), true, SmallVector<Product>(accesses.size(), {0, {}})};
+
   if (loops.empty() || !loops.front().isParallel)
     loops.insert(loops.begin(), once);
   once.isParallel = false;
@@ -201,16 +253,14 @@ Layout::Layout(ScalarBuilder &b, const Nest &nest) : nest(nest) {
   }
 
   size_t next = 0;
-  for (auto [streams, count] :
-       {std::pair(&start, nest.start.reads.size()),
-        std::pair(&step, nest.step.reads.size()),
-        std::pair(&finish, nest.finish.reads.size()),
-        std::pair(&writes, nest.finish.writes.size())}) {
-    for (; streams->size() < count; ++next) {
-      Stream &stream =
-          streams->emplace_back(Stream{accesses[next], bases[next], {}});
-      for (const Loop &loop : loops)
-        stream.strides.push_back(loop.strides[next].materialize(b));
-    }
+  auto takeStrides = [&](Stream &stream) {
+    for (const Loop &loop : loops)
+      stream.strides.push_back(loop.strides[next].materialize(b));
+    ++next;
+  };
+  for (Stream &stream : llvm::concat<Stream>(start, step, finish, writes)) {
+    takeStrides(stream);
+    for (auto &bound : stream.bounds)
+      takeStrides(bound.first);
   }
 }

@@ -1,12 +1,12 @@
 // A nest on buffers, as addresses that move by a stride in each loop.
 
-#ifndef TILE_LIB_CONVERSION_LINALGTORVV_LAYOUT_H
-#define TILE_LIB_CONVERSION_LINALGTORVV_LAYOUT_H
+#ifndef TILE_CONVERSION_LAYOUT_H
+#define TILE_CONVERSION_LAYOUT_H
 
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Scalars.h"
 
-namespace tile::rvv {
+namespace tile {
 
 /// How the elements of a stream lie along one loop.
 enum class Spacing : uint8_t { Invariant, Unit, Strided };
@@ -17,6 +17,9 @@ struct Stream {
   Value base;
   /// For each loop: bytes for a pointer, and steps for an index.
   Values strides;
+  /// For a window: the index streams of its dimensions, and their limits. An
+  /// element is in the buffer if each index, as unsigned, is below its limit.
+  std::vector<std::pair<Stream, Value>> bounds;
 
   Type elementType() const { return access->element.getType(); }
   Spacing spacing(std::optional<unsigned> loop) const;
@@ -32,7 +35,9 @@ struct Stream {
 /// every stream runs through two of them as through one. There is always a
 /// loop of each kind that the nest needs.
 struct Layout {
-  Layout(ScalarBuilder &b, const Nest &nest);
+  /// `addressOf` gives the pointer to a buffer's first element.
+  Layout(ScalarBuilder &b, const Nest &nest,
+         function_ref<Value(Value)> addressOf);
 
   const Nest &nest;
   /// Parallel loops first.
@@ -47,10 +52,13 @@ struct Layout {
 /// A pointer moved by bytes, or an index by steps.
 Value offsetBy(ScalarBuilder &b, Value address, Value offset);
 
+/// Between an element's own type and its type in memory, either way.
+Value convertElement(ScalarBuilder &b, Value value, Type to);
+
 /// The integer or float that holds an `element` in memory.
 Type memoryType(Type element);
 int64_t bytesOf(Type element);
 
-} // namespace tile::rvv
+} // namespace tile
 
-#endif // TILE_LIB_CONVERSION_LINALGTORVV_LAYOUT_H
+#endif // TILE_CONVERSION_LAYOUT_H

@@ -1,0 +1,42 @@
+// The cores and chips that code is made for, and the symbols that it leaves.
+
+#ifndef TILE_CONVERSION_TARGETS_H
+#define TILE_CONVERSION_TARGETS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace tile {
+
+/// With `record-extents`: two i64 that a failed check sets.
+constexpr llvm::StringLiteral kFailedExtentsSymbol = "__tile_failed_extents";
+
+/// What the runtime loads into the driver: compilation defines it.
+constexpr llvm::StringLiteral kDeviceImageSymbol = "__tile_device_image";
+
+/// The runtime's TileGpuModule for that image.
+constexpr llvm::StringLiteral kDeviceModuleSymbol = "__tile_device_module";
+
+/// The message of the error code for any failure of the driver.
+constexpr llvm::StringLiteral kDriverFailure =
+    "the CUDA driver failed; tileGpuLastError says why";
+
+struct Chip {
+  llvm::StringLiteral name;
+  /// The least PTX version that has it, as an LLVM feature.
+  llvm::StringLiteral ptx;
+  int64_t sharedBytes;
+};
+
+/// Null if `--chip` may not name it.
+const Chip *findChip(llvm::StringRef name);
+std::string listKnownChips();
+
+/// Whether `--mtune` may name `core`.
+bool isKnownCore(llvm::StringRef core);
+/// The VLEN of a known core.
+unsigned vlenOf(llvm::StringRef core);
+std::string listKnownCores();
+
+} // namespace tile
+
+#endif // TILE_CONVERSION_TARGETS_H

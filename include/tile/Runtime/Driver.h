@@ -1,0 +1,71 @@
+/* The part of the CUDA 12 driver API that the runtime uses. Handles and device
+ * addresses are pointers here; a test compares the signatures with cuda.h. */
+
+#ifndef TILE_RUNTIME_DRIVER_H
+#define TILE_RUNTIME_DRIVER_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* X(field, symbol, parameters) */
+#define TILE_DRIVER_FUNCTIONS(X)                                               \
+  X(init, cuInit, (unsigned flags))                                            \
+  X(getErrorString, cuGetErrorString, (int error, const char **text))          \
+  X(deviceGet, cuDeviceGet, (int *device, int ordinal))                        \
+  X(deviceGetName, cuDeviceGetName, (char *name, int size, int device))        \
+  X(primaryContextRetain, cuDevicePrimaryCtxRetain,                            \
+    (void **context, int device))                                              \
+  X(contextGetCurrent, cuCtxGetCurrent, (void **context))                      \
+  X(contextSetCurrent, cuCtxSetCurrent, (void *context))                       \
+  X(contextGetDevice, cuCtxGetDevice, (int *device))                           \
+  X(contextGetId, cuCtxGetId, (void *context, unsigned long long *id))         \
+  X(moduleLoadData, cuModuleLoadData, (void **module, const void *image))      \
+  X(moduleUnload, cuModuleUnload, (void *module))                              \
+  X(moduleGetFunction, cuModuleGetFunction,                                    \
+    (void **function, void *module, const char *name))                         \
+  X(moduleGetGlobal, cuModuleGetGlobal_v2,                                     \
+    (void **device, size_t *bytes, void *module, const char *name))            \
+  X(functionSetAttribute, cuFuncSetAttribute,                                  \
+    (void *function, int attribute, int value))                                \
+  X(launchKernel, cuLaunchKernel,                                              \
+    (void *function, unsigned gridX, unsigned gridY, unsigned gridZ,           \
+     unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \
+     void *stream, void **parameters, void **extra))                           \
+  X(allocate, cuMemAllocAsync, (void **device, size_t bytes, void *stream))    \
+  X(release, cuMemFreeAsync, (void *device, void *stream))                     \
+  X(copyToDevice, cuMemcpyHtoDAsync_v2,                                        \
+    (void *device, const void *host, size_t bytes, void *stream))              \
+  X(copyToHost, cuMemcpyDtoHAsync_v2,                                          \
+    (void *host, const void *device, size_t bytes, void *stream))              \
+  X(streamSynchronize, cuStreamSynchronize, (void *stream))
+
+enum {
+  TileDriverInvalidValue = 1,
+  TileDriverOutOfMemory = 2,
+  TileDriverNoDevice = 100,
+  TileDriverNotFound = 500,
+  TileDriverLaunchFailed = 719,
+  /* The function attribute that lets a launch ask for more than the default. */
+  TileDriverMaxDynamicSharedBytes = 8,
+  TileDriverDefaultSharedBytes = 48 * 1024,
+};
+
+typedef struct TileGpuDriver {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define TILE_DRIVER_FIELD(field, symbol, parameters) int(*field) parameters;
+  TILE_DRIVER_FUNCTIONS(TILE_DRIVER_FIELD)
+#undef TILE_DRIVER_FIELD
+} TileGpuDriver;
+
+/* Sends the calling thread's later calls to `driver`, or with null to CUDA's.
+ */
+void tileGpuUseDriver(const TileGpuDriver *driver);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TILE_RUNTIME_DRIVER_H */

@@ -1,0 +1,59 @@
+/* The GPU emulator, as programs and kernels compiled with --emulate see it. It
+ * stands in for the CUDA driver, and serves one thread at a time. */
+
+#ifndef TILE_RUNTIME_EMULATION_H
+#define TILE_RUNTIME_EMULATION_H
+
+#include "tile/Runtime/Driver.h"
+#include "tile/Runtime/Gpu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* For tileGpuUseDriver. */
+const TileGpuDriver *tileEmulatorDriver(void);
+
+typedef struct TileEmulatorCounts {
+  uint64_t launches, bytesLoaded, bytesStored;
+  /* The bytes of global memory that moved 16 at a time. */
+  uint64_t wideBytes;
+  /* The 32-byte sectors that each warp's accesses touched. */
+  uint64_t sectors;
+  /* The extra passes over shared memory's banks. */
+  uint64_t bankConflicts;
+  /* The times that the host waited for the stream. */
+  uint64_t waits;
+} TileEmulatorCounts;
+
+/* Adds to `counts` from now on, or with null stops counting. */
+void tileEmulatorCount(TileEmulatorCounts *counts);
+/* Whether kernels' prints are dropped. */
+void tileEmulatorSetQuiet(int isQuiet);
+
+/* The rest is for generated code. */
+
+/* A kernel that takes its parameters as the driver does, or a constant. */
+typedef struct TileEmulatedSymbol {
+  const char *name;
+  void *address;
+  uint64_t bytes;
+} TileEmulatedSymbol;
+
+enum TileAccess { TileLoad, TileStore, TileAtomic };
+enum TileRegister { TileThreadIndex, TileBlockIndex, TileGridSize };
+
+extern char tileEmulatorShared[];
+uint32_t tileEmulatorRegister(uint32_t which);
+void tileEmulatorAccess(const char *address, uint32_t bytes, uint32_t alignment,
+                        uint32_t kind, uint32_t site);
+void tileEmulatorBarrier(uint32_t site);
+uint32_t tileEmulatorShuffle(uint32_t value, uint32_t distance, uint32_t site);
+void tileEmulatorExit(void);
+int tileEmulatorPrint(const char *format, const char *arguments);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TILE_RUNTIME_EMULATION_H */

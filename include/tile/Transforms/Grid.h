@@ -1,0 +1,21 @@
+// The grid, atomics and storage, for targets that run some of them in sequence.
+
+#ifndef TILE_TRANSFORMS_GRID_H
+#define TILE_TRANSFORMS_GRID_H
+
+#include "tile/Dialect/Tile/TileOps.h"
+
+namespace tile {
+
+bool hasSharedStorage(Value tile);
+
+/// Marks `print` with its tile's storage, which lowering goes on to lose.
+void recordStorage(PrintOp print);
+
+/// Replaces an scf.forall, tile.atomic_add or tile.shared by what it means to
+/// one thread, and leaves any other op.
+void serializeOp(Operation *op);
+
+} // namespace tile
+
+#endif // TILE_TRANSFORMS_GRID_H

@@ -1,0 +1,89 @@
+#include "tile/Conversion/Passes.h"
+
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "tile/Conversion/TypeConverter.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTKERNELSTONVVMPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+/// The shared memory is the most that one block may ask for.
+static constexpr std::array<Chip, 7> kChips{{
+    {"sm_80", "+ptx80", 163 * 1024},
+    {"sm_86", "+ptx80", 99 * 1024},
+    {"sm_87", "+ptx80", 163 * 1024},
+    {"sm_89", "+ptx80", 99 * 1024},
+    {"sm_90", "+ptx80", 227 * 1024},
+    {"sm_100", "+ptx86", 227 * 1024},
+    {"sm_120", "+ptx87", 99 * 1024},
+}};
+
+const Chip *tile::findChip(StringRef name) {
+  const auto *chip =
+      llvm::find_if(kChips, [&](const Chip &c) { return c.name == name; });
+  return chip == kChips.end() ? nullptr : chip;
+}
+
+std::string tile::listKnownChips() {
+  return llvm::join(
+      llvm::map_range(kChips, [](const Chip &chip) { return chip.name; }),
+      ", ");
+}
+
+/// The status word is set already, and a barrier does not wait for a thread
+/// that has exited.
+static void exitUnlessHolds(cf::AssertOp check) {
+  Block *before = check->getBlock();
+  Block *after = before->splitBlock(check);
+  ImplicitLocOpBuilder b(check.getLoc(), check.getContext());
+  Block *failure =
+      b.createBlock(before->getParent(), before->getParent()->end());
+  NVVM::Exit::create(b);
+  gpu::ReturnOp::create(b);
+  b.setInsertionPointToEnd(before);
+  cf::CondBranchOp::create(b, check.getArg(), after, failure);
+  check.erase();
+}
+
+namespace {
+
+struct ConvertKernelsToNVVM
+    : tile::impl::ConvertKernelsToNVVMPassBase<ConvertKernelsToNVVM> {
+  void runOnOperation() override {
+    SmallVector<cf::AssertOp> checks;
+    bool isExact = true;
+    getOperation().walk([&](Operation *op) {
+      if (auto check = dyn_cast<cf::AssertOp>(op))
+        checks.push_back(check);
+      if (isa<arith::RemFOp>(op))
+        isExact = succeeded(op->emitOpError("has no exact form on a GPU"));
+    });
+    if (!isExact)
+      return signalPassFailure();
+    llvm::for_each(checks, exitUnlessHolds);
+
+    KernelTypeConverter converter(&getContext());
+    configureGpuToNVVMTypeConverter(converter);
+    RewritePatternSet patterns(&getContext());
+    // Below the plain patterns, so that those for libdevice never apply.
+    populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+    if (failed(convertToLLVM(getOperation(), converter, std::move(patterns))))
+      return signalPassFailure();
+    // Upstream defines the dynamic shared memory, as an array of no bytes. Only
+    // a declaration gets the memory that a launch asks for.
+    for (auto global : getOperation().getOps<LLVM::GlobalOp>())
+      if (global.getAddrSpace() ==
+          static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared)) {
+        global.setLinkage(LLVM::Linkage::External);
+        global.setAlignment(16);
+      }
+  }
+};
+
+} // namespace

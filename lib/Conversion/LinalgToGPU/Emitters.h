@@ -1,0 +1,53 @@
+// The ways to spread a nest over threads. A `launch...` function makes kernels
+// of its own, and an `emit...` function adds to the one being built.
+
+#ifndef TILE_LIB_CONVERSION_LINALGTOGPU_EMITTERS_H
+#define TILE_LIB_CONVERSION_LINALGTOGPU_EMITTERS_H
+
+#include "Kernel.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include "tile/Conversion/Targets.h"
+
+namespace tile::nvvm {
+
+/// Each thread computes whole outputs. Thread t of n takes the row-major
+/// positions t, t + n, ... if the nest touches a register tile.
+void emitPointwise(ScalarBuilder &b, const Layout &layout, Team team,
+                   const Registers &registers);
+void launchPointwise(ScalarBuilder &b, const Layout &layout);
+/// For a nest that bufferizing tile.atomic_add made.
+void emitAtomicAdds(ScalarBuilder &b, const Layout &layout, Team team,
+                    const Registers &registers);
+
+/// Each warp sums whole rows.
+void emitLaneOrder(ScalarBuilder &b, const Layout &layout, Team team);
+/// Each warp sums one block, and a second kernel sums those of a long row.
+void launchLaneOrder(ScalarBuilder &b, const Layout &layout);
+
+/// Returns false, having made nothing, unless the nest is shaped like a matmul.
+bool launchMatmul(ScalarBuilder &b, const Layout &layout);
+
+/// Why one kernel cannot run `grid`, or an empty string.
+StringRef objectionToKernel(scf::ForallOp grid);
+/// `isCountedOnDevice` says that only the device knows the grid's bounds.
+LogicalResult launchGrid(scf::ForallOp grid, bool isCountedOnDevice,
+                         const Chip &chip);
+
+/// Orders the accesses in a grid's body to the memory that its threads share.
+void insertBarriers(Block &body, const DenseSet<Value> &registerTiles);
+
+/// The scalars outside kernels that come from device memory.
+DenseSet<Value> findDeviceScalars(func::FuncOp function);
+/// Leaves each such scalar a function of memory that does not change while it
+/// is used.
+void stabilizeDeviceScalars(func::FuncOp function);
+/// Lets each kernel compute the ones that it uses.
+void sinkDeviceScalars(func::FuncOp function);
+
+/// Makes a failed check in `launch` fail the call.
+void reportFailures(gpu::LaunchOp launch);
+
+} // namespace tile::nvvm
+
+#endif // TILE_LIB_CONVERSION_LINALGTOGPU_EMITTERS_H

@@ -1,0 +1,78 @@
+// What the emitters share: launches, threads and the elements that they touch.
+
+#ifndef TILE_LIB_CONVERSION_LINALGTOGPU_KERNEL_H
+#define TILE_LIB_CONVERSION_LINALGTOGPU_KERNEL_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/Conversion/Layout.h"
+
+namespace tile::nvvm {
+
+constexpr int64_t kWarpSize = 32;
+constexpr int64_t kBlockSize = 256;
+/// The widest access, in bytes.
+constexpr int64_t kVectorBytes = 16;
+
+/// The threads that share some work: a block, or the whole grid.
+struct Team {
+  Value rank, size;
+};
+
+struct Launch {
+  Value block, numBlocks, thread;
+  int64_t blockSize;
+
+  Team blockTeam(ScalarBuilder &b) const {
+    return {thread, b.index(blockSize)};
+  }
+  Team gridTeam(ScalarBuilder &b) const;
+};
+
+/// Launches about `blocks` blocks: at least one, and no more than a grid holds,
+/// so `body` must stride over its work.
+gpu::LaunchOp createLaunch(ScalarBuilder &b, Value blocks, int64_t blockSize,
+                           int64_t sharedBytes,
+                           function_ref<void(const Launch &)> body);
+
+/// A buffer at `offset` bytes into the block's shared memory.
+Value createSharedBuffer(ScalarBuilder &b, MemRefType type, int64_t offset);
+
+Value divideUp(ScalarBuilder &b, Value count, int64_t size);
+Value productOf(ScalarBuilder &b, ValueRange extents);
+
+Value loadElement(ScalarBuilder &b, Type element, Value address);
+void storeElement(ScalarBuilder &b, Value value, Value address);
+/// `count` elements, with accesses as wide as their size, up to 16 bytes.
+Values loadElements(ScalarBuilder &b, Type element, Value address,
+                    int64_t count);
+void storeElements(ScalarBuilder &b, ValueRange values, Value address);
+
+/// For each register tile, the array that holds a thread's share of it.
+using Registers = DenseMap<Value, Value>;
+
+/// One iteration of a nest, as one thread runs it.
+struct Point {
+  ScalarBuilder &b;
+  const Layout &layout;
+  /// One for each loop; null stands for zero.
+  Values indices;
+  const Registers *registers = nullptr;
+  /// Which of this thread's elements it is, in a register tile.
+  Value turn = {};
+
+  Value address(const Stream &stream) const;
+  /// Whether the element is in its window's buffer.
+  Value isInside(const Stream &stream) const;
+  Value load(const Stream &stream) const;
+  Values run(const Stage &stage, ArrayRef<Stream> reads, Value acc = {}) const;
+  Value start() const { return run(layout.nest.start, layout.start)[0]; }
+  Value step(Value acc) const {
+    return run(layout.nest.step, layout.step, acc)[0];
+  }
+  /// Runs the epilogue, and stores its results.
+  void finish(Value acc) const;
+};
+
+} // namespace tile::nvvm
+
+#endif // TILE_LIB_CONVERSION_LINALGTOGPU_KERNEL_H

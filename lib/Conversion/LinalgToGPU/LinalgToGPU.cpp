@@ -1,0 +1,116 @@
+#include "tile/Conversion/Passes.h"
+
+#include "Emitters.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "tile/Conversion/TypeConverter.h"
+#include "tile/Dialect/Tile/Marks.h"
+#include "tile/Transforms/Grid.h"
+#include "tile/Transforms/Views.h"
+
+namespace tile {
+#define GEN_PASS_DEF_CONVERTLINALGTOGPUPASS
+#include "tile/Conversion/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+using namespace tile::nvvm;
+
+static void makeLaunchable(Operation *op) {
+  if (auto copy = dyn_cast<memref::CopyOp>(op)) {
+    OpBuilder builder(op);
+    linalg::makeMemRefCopyOp(builder, op->getLoc(), copy.getSource(),
+                             copy.getTarget());
+    op->erase();
+  } else if (auto grid = dyn_cast<scf::ForallOp>(op)) {
+    if (StringRef why = objectionToKernel(grid); !why.empty()) {
+      emitRemark(op->getLoc(),
+                 "this grid's iterations are launched one after another: ")
+          << why;
+      serializeOp(grid);
+    }
+  }
+}
+
+static void launchWholeArrayOp(Operation *op) {
+  ScalarBuilder b(op);
+  std::optional<Nest> nest = Nest::read(op);
+  if (!nest) {
+    if (isa<linalg::LinalgOp>(op))
+      emitRemark(op->getLoc())
+          << "'" << op->getName()
+          << "' runs in one thread: it needs linear indexing "
+          << "maps, one write for each output element, and at most one "
+             "accumulator";
+    createLaunch(b, b.index(1), 1, 0, [&](const Launch &) { b.clone(*op); });
+  } else {
+    Layout layout(b, *nest,
+                  [&](Value buffer) { return createAddress(b, buffer); });
+    if (op->hasAttr(kAtomicAttr))
+      createLaunch(b, b.index(1), kBlockSize, 0, [&](const Launch &launch) {
+        emitAtomicAdds(b, layout, launch.gridTeam(b), Registers());
+      });
+    else if (nest->laneOrder)
+      launchLaneOrder(b, layout);
+    else if (!launchMatmul(b, layout))
+      launchPointwise(b, layout);
+  }
+  op->erase();
+}
+
+/// The driver shows what a kernel printed when the host next waits for it.
+static void waitIfPrinting(gpu::LaunchOp launch) {
+  if (!launch.walk([](PrintOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return;
+  OpBuilder builder(launch->getNextNode());
+  gpu::WaitOp::create(builder, launch.getLoc(), Type(), ValueRange());
+}
+
+namespace {
+
+struct ConvertLinalgToGPU
+    : tile::impl::ConvertLinalgToGPUPassBase<ConvertLinalgToGPU> {
+  using Base::Base;
+
+  LogicalResult initialize(MLIRContext *context) override {
+    if (findChip(chip))
+      return success();
+    return emitError(UnknownLoc::get(context), "unknown chip '")
+           << chip << "'; the known ones are " << listKnownChips();
+  }
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    function.walk(makeLaunchable);
+    stabilizeDeviceScalars(function);
+    DenseSet<Value> onDevice = findDeviceScalars(function);
+    SmallVector<Operation *> work;
+    function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (!isa<scf::ForallOp, linalg::LinalgOp, FusedOp, PrintOp,
+               memref::StoreOp>(op))
+        return WalkResult::advance();
+      if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+        work.push_back(op);
+      return WalkResult::skip();
+    });
+    for (Operation *op : work) {
+      auto grid = dyn_cast<scf::ForallOp>(op);
+      if (!grid)
+        launchWholeArrayOp(op);
+      else if (failed(launchGrid(grid,
+                                 llvm::any_of(op->getOperands(),
+                                              [&](Value bound) {
+                                                return onDevice.contains(bound);
+                                              }),
+                                 *findChip(chip))))
+        return signalPassFailure();
+    }
+    eraseDeadOps(function);
+    sinkDeviceScalars(function);
+    function.walk(waitIfPrinting);
+    function.walk(reportFailures);
+    eraseDeadOps(function);
+  }
+};
+
+} // namespace

@@ -1,0 +1,38 @@
+// Compiles only if the runtime's table agrees with NVIDIA's header.
+
+#include "tile/Runtime/Driver.h"
+
+#include <cuda.h>
+#include <type_traits>
+
+/// The table holds handles and device addresses as pointers, and enums as ints.
+template <typename Ours, typename Theirs>
+constexpr bool passesAs() {
+  if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
+    using Pointee = std::remove_pointer_t<Ours>;
+    if constexpr (!std::is_void_v<Pointee>)
+      return passesAs<Pointee, std::remove_pointer_t<Theirs>>();
+  }
+  return sizeof(Ours) == sizeof(Theirs);
+}
+
+template <typename... Ours, typename... Theirs>
+constexpr bool agree(int (*)(Ours...), CUresult (*)(Theirs...)) {
+  return (passesAs<Ours, Theirs>() && ...);
+}
+
+#define TEXT(name) #name
+#define CHECK(field, symbol, parameters)                                       \
+  static_assert(agree(decltype(TileGpuDriver::field){}, decltype(&symbol){}),  \
+                #symbol);                                                      \
+  static_assert(sizeof(TEXT(symbol)) == sizeof(#symbol),                       \
+                "cuda.h uses a later " #symbol);
+TILE_DRIVER_FUNCTIONS(CHECK)
+
+static_assert(int{TileDriverInvalidValue} == CUDA_ERROR_INVALID_VALUE);
+static_assert(int{TileDriverOutOfMemory} == CUDA_ERROR_OUT_OF_MEMORY);
+static_assert(int{TileDriverNoDevice} == CUDA_ERROR_NO_DEVICE);
+static_assert(int{TileDriverNotFound} == CUDA_ERROR_NOT_FOUND);
+static_assert(int{TileDriverLaunchFailed} == CUDA_ERROR_LAUNCH_FAILED);
+static_assert(int{TileDriverMaxDynamicSharedBytes} ==
+              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
