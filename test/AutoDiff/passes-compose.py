@@ -25,7 +25,7 @@ gradient, product = 4 * x**3, 12 * x**2 * v
 source = derivatives.derive(SOURCE, "vjp=func=f", "jvp=func=f_vjp wrt=0", "vjp=func=f_vjp wrt=0")
 kernels.check(source, [x, n, one, v], [gradient, product], "--entry=f_vjp_jvp", derivatives.TARGETS)
 kernels.check(source, [x, n, one, v], [product], "--entry=f_vjp_vjp", [derivatives.HOST])
-source = derivatives.derive(SOURCE, "jvp=func=f", "vjp=func=f_jvp", derivatives.TARGETS)
+source = derivatives.derive(SOURCE, "jvp=func=f", "vjp=func=f_jvp")
 kernels.check(
     source, [x, n, v, np.float64(0), one], [product, gradient], "--entry=f_jvp_vjp", [derivatives.HOST]
 )
