@@ -54,9 +54,15 @@ static Span lifeOf(Operation *allocation,
   BufferUses uses = BufferUses::of(allocation->getResult(0));
   for (BufferUse use : uses.accesses)
     reach(use.op());
-  for (Operation *escape : uses.escapes)
-    reach(escape->hasTrait<OpTrait::IsTerminator>() ? escape->getParentOp()
-                                                    : escape);
+  // An address that is taken from the buffer needs it for as long as it is
+  // used.
+  SetVector<Operation *> holders(llvm::from_range, uses.escapes);
+  for (size_t i = 0; i < holders.size(); ++i) {
+    Operation *op = holders[i];
+    reach(op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op);
+    if (op->getNumRegions() == 0 && isMemoryEffectFree(op))
+      holders.insert_range(op->getUsers());
+  }
   return life;
 }
 

@@ -17,7 +17,7 @@ using namespace tile::nvvm;
 /// The blocks of a launch whose count is unknown, or that each need a
 /// workspace.
 static constexpr int64_t kResidentBlocks = 1024;
-static constexpr int64_t kMaxRegistersPerTile = 32;
+static constexpr int64_t kMaxRegistersPerTile = 16;
 /// Tiles that did not ask for shared memory take only what needs no opting in.
 static constexpr int64_t kSpareSharedBytes = 48 * 1024;
 

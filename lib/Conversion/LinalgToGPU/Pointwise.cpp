@@ -87,12 +87,18 @@ static void forEachRun(ScalarBuilder &b, const Layout &layout, const Runs &runs,
   if (!usesRegisters(layout, registers))
     return b.forLoop(team.rank, count, team.size,
                      [&](Value position) { visit(position, Value()); });
-  // A constant trip count lets LLVM unroll, and so keep the tile in registers.
+  // Only an unrolled loop indexes a tile by constants, as registers need.
   b.forLoop(b.index(0), divideUp(b, count, kBlockSize), b.index(1),
             [&](Value turn) {
               Value position = b.add(b.mul(turn, team.size), team.rank);
               b.ifThen(b.less(position, count), [&] { visit(position, turn); });
             });
+  auto fully = LLVM::LoopUnrollAttr::get(
+      b.getContext(), {}, {}, {}, /*full=*/b.getBoolAttr(true), {}, {}, {});
+  std::prev(b.getInsertionPoint())
+      ->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       b.getContext(), {}, {}, {}, fully, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}, {}, {}));
 }
 
 static Value reduce(Point point, unsigned loop, Value acc) {
