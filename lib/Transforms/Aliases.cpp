@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "tile/Dialect/Tile/TileOps.h"
 
@@ -11,6 +12,13 @@ Value tile::rootOf(Value view) {
   while (auto op = view.getDefiningOp<ViewLikeOpInterface>())
     view = op.getViewSource();
   return view;
+}
+
+bool tile::isOrigin(Value root) {
+  if (isa<BlockArgument>(root))
+    return isa<FunctionOpInterface>(root.getParentBlock()->getParentOp());
+  return isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(
+      root.getDefiningOp());
 }
 
 static Value withoutCasts(Value view) {

@@ -31,13 +31,8 @@ public:
   /// Null if the buffer has names that its uses do not show.
   static std::optional<Timeline> of(Value view, Block *block) {
     Value root = rootOf(view);
-    bool isOrigin =
-        isa<BlockArgument>(root)
-            ? isa<func::FuncOp>(root.getParentBlock()->getParentOp())
-            : isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(
-                  root.getDefiningOp());
     BufferUses uses = BufferUses::of(root);
-    if (!isOrigin || !uses.escapes.empty())
+    if (!isOrigin(root) || !uses.escapes.empty())
       return std::nullopt;
     Timeline timeline;
     for (BufferUse use : uses.accesses)

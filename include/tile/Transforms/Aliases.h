@@ -12,6 +12,10 @@ namespace tile {
 /// The buffer that `view` is a view of, through any number of view ops.
 Value rootOf(Value view);
 
+/// Whether `root` is memory of its own, and not a name for one of several
+/// buffers.
+bool isOrigin(Value root);
+
 /// Whether the two are known to be the same elements in the same order.
 bool isSameView(Value lhs, Value rhs);
 

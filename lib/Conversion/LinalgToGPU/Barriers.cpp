@@ -55,16 +55,12 @@ Touches BarrierPlacer::touchesOf(Operation *root) const {
           registerTiles.contains(buffer) ||
           isa<FusedOp>(buffer.getParentBlock()->getParentOp()))
         continue;
-      bool isKnown =
-          isa<BlockArgument>(buffer)
-              ? isa<func::FuncOp>(buffer.getParentBlock()->getParentOp())
-              : isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(
-                    buffer.getDefiningOp());
       bool writes = structured ? structured.isDpsInit(&operand)
                                : isa<memref::StoreOp>(op);
-      touches[isKnown ? buffer : Value()] |= !writes                    ? Read
-                                             : op->hasAttr(kAtomicAttr) ? Atomic
-                                                                        : Write;
+      touches[isOrigin(buffer) ? buffer : Value()] |= !writes ? Read
+                                                      : op->hasAttr(kAtomicAttr)
+                                                          ? Atomic
+                                                          : Write;
     }
   });
   return touches;

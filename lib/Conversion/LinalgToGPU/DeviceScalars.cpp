@@ -8,6 +8,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Transforms/Aliases.h"
+#include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Channels.h"
 
 using namespace tile;
@@ -75,15 +76,24 @@ static bool carryAllInMemory(Operation *op, const DenseSet<Value> &onDevice) {
          }) != 0;
 }
 
+/// Whether the caller may pass `buffer` for a result too.
+static bool mayBeOverwritten(Value buffer) {
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  auto pairs = argument ? argument.getOwner()
+                              ->getParentOp()
+                              ->getAttrOfType<DenseI64ArrayAttr>(kInPlaceAttr)
+                        : nullptr;
+  for (int64_t i = 1; pairs && i < pairs.size(); i += 2)
+    if (pairs[i] == argument.getArgNumber())
+      return true;
+  return false;
+}
+
 /// Whether what `load` reads is the same wherever its result is in scope.
 static bool isStable(memref::LoadOp load) {
   Value root = rootOf(load.getMemRef());
-  bool isOrigin = isa<BlockArgument>(root)
-                      ? isa<func::FuncOp>(root.getParentBlock()->getParentOp())
-                      : root.getDefiningOp()->getNumRegions() == 0 &&
-                            !isa<arith::SelectOp>(root.getDefiningOp());
   BufferUses uses = BufferUses::of(root);
-  return isOrigin && uses.escapes.empty() &&
+  return isOrigin(root) && !mayBeOverwritten(root) && uses.escapes.empty() &&
          llvm::all_of(uses.accesses, [&](BufferUse use) {
            Operation *writer =
                load->getBlock()->findAncestorOpInBlock(*use.op());

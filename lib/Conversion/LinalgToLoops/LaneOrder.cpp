@@ -70,18 +70,23 @@ static Value sharedBuffer(Operation *op, int64_t size, Type element) {
 Value tile::emitLaneOrder(ScalarBuilder &b, Operation *op, Type element,
                           Value count, const LaneOps &ops) {
   Value lanes = sharedBuffer(op, kLanes, element);
-  if (getConstantIntValue(count).value_or(INT64_MAX) <= kLaneBlock) {
+  // One block is the usual case, and is worth a path without the bookkeeping.
+  auto oneBlock = [&] {
     ops.accumulate(lanes, b.index(0), count);
-    return ops.fold(lanes);
-  }
-  Value levels = sharedBuffer(op, kLevels * kLanes, element);
-  Value blocks = b.max(countBlocks(b, count), b.index(1));
-  return b.forLoop(
-      b.index(0), blocks, b.index(1), b.zero(element),
-      [&](Value block, ValueRange) {
-        Value first = b.mul(block, b.index(kLaneBlock));
-        ops.accumulate(lanes, first,
-                       b.min(b.sub(count, first), b.index(kLaneBlock)));
-        return Values{climb(b, levels, ops.fold(lanes), block, blocks, ops)};
-      })[0];
+    return Values{ops.fold(lanes)};
+  };
+  auto manyBlocks = [&] {
+    Value levels = sharedBuffer(op, kLevels * kLanes, element);
+    Value blocks = countBlocks(b, count);
+    return b.forLoop(
+        b.index(0), blocks, b.index(1), b.zero(element),
+        [&](Value block, ValueRange) {
+          Value first = b.mul(block, b.index(kLaneBlock));
+          ops.accumulate(lanes, first,
+                         b.min(b.sub(count, first), b.index(kLaneBlock)));
+          return Values{climb(b, levels, ops.fold(lanes), block, blocks, ops)};
+        });
+  };
+  return b.ifElse(b.lessEqual(count, b.index(kLaneBlock)), oneBlock,
+                  manyBlocks)[0];
 }

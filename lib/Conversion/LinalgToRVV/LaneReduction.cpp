@@ -166,10 +166,21 @@ Value LaneEmitter::fold(Value lanes) {
   vectors.lanes = kPiece / kMinScale;
   Value vl = b.index(kPiece);
   Strip strip(b, vectors, vl);
-  // Loading them all first keeps the adds from waiting.
+  // Each add of the first level is issued while the next pair is loading.
+  auto piece = [&](int64_t lane) {
+    return loadLanes(vectors, lanes, b.index(lane), vl);
+  };
   Values pieces;
-  for (int64_t lane = 0; lane < kLanes; lane += kPiece)
-    pieces.push_back(loadLanes(vectors, lanes, b.index(lane), vl));
+  Value low = piece(0), high = piece(kLanes / 2);
+  for (int64_t next = kPiece; next <= kLanes / 2; next += kPiece) {
+    Value nextLow, nextHigh;
+    if (next < kLanes / 2) {
+      nextLow = piece(next);
+      nextHigh = piece(next + kLanes / 2);
+    }
+    pieces.push_back(
+        strip.add(std::exchange(low, nextLow), std::exchange(high, nextHigh)));
+  }
   storeLanes(
       sumByHalving(pieces, [&](Value x, Value y) { return strip.add(x, y); }),
       lanes, b.index(0), vl);
