@@ -1,4 +1,4 @@
-tile_add_library(TileCompiler LINKS TileConversion SOURCES
+tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   Compiler.cpp
   DeviceImage.cpp
   Header.cpp

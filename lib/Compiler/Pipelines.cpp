@@ -5,7 +5,6 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Transforms/Passes.h"
@@ -71,7 +70,7 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
     buildVectorization(module, options);
   module.addPass(createConvertToLoopsPass());
   addToFunctions(module, createExpandArithPass());
-  addToFunctions(module, memref::createExpandStridedMetadataPass());
+  addToFunctions(module, createLowerViewsPass());
   addToFunctions(module, createLowerAffinePass());
   if (options.target == Target::RVV)
     addToFunctions(module, createConvertRVVToLLVMPass());

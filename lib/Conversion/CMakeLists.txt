@@ -4,6 +4,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   KernelToLLVM/CFunction.cpp
   KernelToLLVM/DeviceCalls.cpp
   KernelToLLVM/KernelToLLVM.cpp
+  KernelToLLVM/LowerViews.cpp
   KernelToLLVM/ScratchRuntime.cpp
   KernelToLLVM/UpstreamToLLVM.cpp
   Layout/Layout.cpp
@@ -33,4 +34,3 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
   TileToLinalg/TileToLinalg.cpp)
-target_sources(TileTransforms PRIVATE ../Transforms/Channels.cpp)

@@ -8,5 +8,3 @@ tile_add_library(TileDialect SOURCES
   Tile/Shapes.cpp
   Tile/TileDialect.cpp
   Tile/ValueOps.cpp)
-
-add_subdirectory(../Transforms/AutoDiff ${CMAKE_CURRENT_BINARY_DIR}/AutoDiff)

@@ -23,10 +23,6 @@ target_include_directories(TileRunner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Process.cpp PROPERTIES
   COMPILE_DEFINITIONS TILE_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
 
-if(NOT TARGET TileRuntime)
-  add_subdirectory(../Runtime ${CMAKE_CURRENT_BINARY_DIR}/Runtime)
-endif()
-
 # Like the runtime, it needs no LLVM. Sanitizers cannot follow its fibers, and it
 # runs once for each access, so it is always optimized.
 add_library(TileEmulator STATIC Emulator/Block.cpp Emulator/Driver.cpp Emulator/Fiber.cpp

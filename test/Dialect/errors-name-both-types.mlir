@@ -84,7 +84,7 @@ func.func @f(%a: tensor<8xf32>) {
 // -----
 
 func.func @f(%a: tensor<*xf32>) {
-  // expected-error @+1 {{must be a tile (a ranked tensor of}}
+  // expected-error @+1 {{must be a tile (a ranked tensor of f16, bf16, f32}}
   %r = tile.relu %a : tensor<*xf32> -> tensor<*xf32>
   return
 }

@@ -2,7 +2,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg", "func::FuncOp"> {
+def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg"> {
   let summary = "Lower the tile ops that compute to linalg.generic";
   let description = [{
     A broadcast or transpose becomes an indexing map of the op that reads it.
@@ -77,6 +77,11 @@ def ConvertToLoopsPass : Pass<"convert-tile-to-loops", "ModuleOp"> {
   let summary = "Lower linalg, tile.fused and tile.print to scalar loops";
   let dependentDialects = ["scf::SCFDialect", "LLVM::LLVMDialect",
                            "tile::TileDialect"];
+}
+
+def LowerViewsPass : Pass<"tile-lower-views", "func::FuncOp"> {
+  let summary = "Turn subviews and reshapes of buffers into offsets and strides";
+  let dependentDialects = ["tile::TileDialect"];
 }
 
 def ConvertRVVToLLVMPass : Pass<"convert-rvv-to-llvm", "func::FuncOp"> {

@@ -336,35 +336,12 @@ LogicalResult Lowering::run() {
   return success(consistent);
 }
 
-/// Upstream's lowering crashes if one dimension expands into several dynamic
-/// ones. A reshape does the same, and a broadcast keeps its extents traceable.
-static void expandByReshape(tensor::ExpandShapeOp expand) {
-  RankedTensorType type = expand.getResultType();
-  auto isDynamic = [&](int64_t dim) { return type.isDynamicDim(dim); };
-  if (llvm::all_of(expand.getReassociationIndices(), [&](const auto &group) {
-        return llvm::count_if(group, isDynamic) < 2;
-      }))
-    return;
-  ScalarBuilder b(expand);
-  Values shape, dynamic;
-  for (auto [dim, size] : llvm::enumerate(expand.getMixedOutputShape())) {
-    shape.push_back(materialize(b, b.getLoc(), traceExtent(size)));
-    if (type.isDynamicDim(dim))
-      dynamic.push_back(shape.back());
-  }
-  Value reshaped = b.make<tensor::ReshapeOp>(
-      type, expand.getSrc(), b.make<tensor::FromElementsOp>(shape));
-  expand->replaceAllUsesWith(b.make<BroadcastOp>(type, reshaped, dynamic));
-  expand.erase();
-}
-
 namespace {
 
 struct ConvertTileToLinalg
     : tile::impl::ConvertTileToLinalgPassBase<ConvertTileToLinalg> {
   void runOnOperation() override {
-    getOperation().walk(expandByReshape);
-    WalkResult walk = getOperation().walk(
+    WalkResult walk = getOperation()->walk(
         [](Operation *op) -> WalkResult { return Lowering(op).run(); });
     if (walk.wasInterrupted())
       return signalPassFailure();

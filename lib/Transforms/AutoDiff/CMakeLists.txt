@@ -15,5 +15,3 @@ tile_add_library(TileAutoDiff LINKS TileTransforms SOURCES
   Tape.cpp
   TileBuilder.cpp
   VJP.cpp)
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
-  CALL target_link_libraries TileCompiler PUBLIC TileAutoDiff)

@@ -20,7 +20,8 @@ class Tile_Op<string mnemonic, list<Trait> traits = []>
     : Op<Tile_Dialect, mnemonic, traits>;
 
 defvar Tile_ElementNames = "f16, bf16, f32, f64, i8, i16, i32 or i64";
-defvar Tile_TileName = "a tile (a ranked tensor of " # Tile_ElementNames # ")";
+defvar Tile_TileName =
+    !strconcat("a tile (a ranked tensor of ", Tile_ElementNames, ")");
 
 def Tile_Element : AnyTypeOf<[F16, BF16, F32, F64, I8, I16, I32, I64],
                              Tile_ElementNames>;
@@ -29,7 +30,7 @@ def Tile_Tile : Type<
          CPred<"!::llvm::cast<::mlir::RankedTensorType>($_self).getEncoding()">]>,
     Tile_TileName, "::mlir::RankedTensorType">;
 def Tile_TileOrScalar : AnyTypeOf<[Tile_Tile, Tile_Element],
-    Tile_TileName # " or one such element">;
+    !strconcat(Tile_TileName, " or one such element")>;
 def Tile_Buffer : MemRefOf<[Tile_Element]>;
 
 #endif // TILE_DIALECT_TILE_TILEBASE_TD
