@@ -1,5 +1,6 @@
 #include "tile/Dialect/Tile/TileOps.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -26,6 +27,35 @@ struct Inliner : DialectInlinerInterface {
   }
 };
 
+/// Goes up when an op's stored form or meaning changes; upgradeFromVersion must
+/// then rewrite the older form. A new op needs no new version.
+constexpr uint64_t kBytecodeVersion = 1;
+
+struct Version : DialectVersion {
+  explicit Version(uint64_t number) : number(number) {}
+  uint64_t number;
+};
+
+struct Bytecode : BytecodeDialectInterface {
+  explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kBytecodeVersion);
+  }
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t number = 0;
+    if (failed(reader.readVarInt(number)))
+      return nullptr;
+    if (number <= kBytecodeVersion)
+      return std::make_unique<Version>(number);
+    reader.emitError("the bytecode has version ")
+        << number << " of the tile dialect, but this release reads up to "
+        << kBytecodeVersion << "; use a newer Tile";
+    return nullptr;
+  }
+};
+
 } // namespace
 
 void TileDialect::initialize() {
@@ -33,7 +63,7 @@ void TileDialect::initialize() {
 #define GET_OP_LIST
 #include "tile/Dialect/Tile/TileOps.cpp.inc"
       >();
-  addInterfaces<Inliner>();
+  addInterfaces<Bytecode, Inliner>();
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
