@@ -1,5 +1,6 @@
 #include "tile/Transforms/Passes.h"
 
+#include "Weights.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
@@ -35,6 +36,8 @@ struct Bufferize : tile::impl::BufferizePassBase<Bufferize> {
       // Memory planning frees every buffer, on error paths too.
       else if (isa<memref::DeallocOp>(op))
         op->erase();
+      else if (isa<memref::GlobalOp>(op))
+        inlineResources(op);
     });
     bufferization::OneShotBufferizationOptions options;
     options.bufferAlignment = 0;

@@ -13,9 +13,12 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   GuardAccesses.cpp
   HoistChecks.cpp
   InlineCalls.cpp
+  MathFunctions.cpp
   NormalizeUpstream.cpp
   PlanMemory.cpp
+  Reshapes.cpp
   Scalars.cpp
   SeedBias.cpp
   SerializeGrid.cpp
-  Views.cpp)
+  Views.cpp
+  Weights.cpp)

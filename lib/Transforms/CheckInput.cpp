@@ -1,5 +1,6 @@
 #include "tile/Transforms/Passes.h"
 
+#include "Weights.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -66,7 +67,8 @@ static bool isSupported(Operation *op) {
       .Case("arith", !oneOf({"scaling_extf", "scaling_truncf"}))
       .Case("linalg", isa<linalg::LinalgOp>(op) || oneOf({"yield", "index"}))
       .Case("math", oneOf({"fma", "sqrt", "absf", "absi", "copysign", "floor",
-                           "ceil", "trunc", "round", "roundeven"}))
+                           "ceil", "trunc", "round", "roundeven", "rsqrt",
+                           "exp", "log", "tanh", "erf"}))
       .Case("func", oneOf({"func", "call", "return"}))
       .Case("cf", oneOf({"assert"}))
       .Case("scf", oneOf({"for", "forall", "forall.in_parallel", "while",
@@ -152,7 +154,10 @@ static LogicalResult checkOp(Operation *op) {
   if (llvm::any_of(op->getRegions(),
                    [](Region &r) { return r.getBlocks().size() > 1; }))
     return op->emitOpError("must have one block a region");
-  return checkTypes(op, op->getResultTypes());
+  if (failed(checkTypes(op, op->getResultTypes())))
+    return failure();
+  return isa<arith::ConstantOp, memref::GlobalOp>(op) ? checkWeights(op)
+                                                      : success();
 }
 
 namespace {

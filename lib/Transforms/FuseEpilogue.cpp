@@ -104,6 +104,28 @@ static bool readsSpanLoops(Nest nest) {
   });
 }
 
+/// Whether each index is zero or a loop of its own. Upstream's test for this
+/// refuses a map with more indices than loops.
+static bool picksLoops(AffineMap map) {
+  ArrayRef<AffineExpr> indices = map.getResults();
+  return llvm::all_of(indices, [&](AffineExpr index) {
+    return index == 0 ||
+           (isa<AffineDimExpr>(index) && llvm::count(indices, index) == 1);
+  });
+}
+
+/// Whether the loops of `nest` take each element at `map` once. Those that
+/// `map` leaves out must have one iteration.
+static bool takesOnce(const Nest &nest, AffineMap map,
+                      ArrayRef<int64_t> shape) {
+  for (unsigned loop : llvm::seq(map.getNumDims())) {
+    auto [array, dim] = nest.extentSource(loop);
+    if (!map.isFunctionOfDim(loop) && shapeOf(array.getType())[dim] != 1)
+      return false;
+  }
+  return coversOnce(compressUnusedDims(map), shape);
+}
+
 /// The group that runs first among the users, or null if that is another op.
 Group *BlockFuser::firstConsumer(Operation *producer) {
   Operation *first = nullptr;
@@ -130,7 +152,7 @@ bool BlockFuser::isUsedOutside(Value result, const Group &group) {
 
 bool BlockFuser::join(Member &producer, Group &group) {
   std::optional<std::pair<Phase, AffineMap>> place;
-  bool fits = true, isOneToOne = true;
+  bool fits = true, isOneToOne = true, canBeStored = true;
   for (Operation *user : producer.op->getUsers()) {
     Member *consumer = memberOf.lookup(user);
     if (!consumer) {
@@ -139,25 +161,28 @@ bool BlockFuser::join(Member &producer, Group &group) {
     }
     if (consumer->group != &group)
       continue;
-    consumer->forEachStage(
-        [&](const Stage &stage, Phase phase, AffineMap loops) {
-          for (const Access &read : stage.reads) {
-            if (!read.array || read.array.getDefiningOp() != producer.op)
-              continue;
-            AffineMap map = read.map.compose(loops);
-            const Access &write =
-                producer.nest.finish
-                    .writes[cast<OpResult>(read.array).getResultNumber()];
-            std::pair here(phase, writerLoops(write.map, map));
-            fits &= here == place.value_or(here) &&
-                    map.isProjectedPermutation(/*allowZeroInResults=*/true);
-            // A reduction loop must not lose the last operand that spans it.
-            fits &= phase != Step || getUnusedDimsBitVector(map) ==
-                                         getUnusedDimsBitVector(here.second);
-            isOneToOne &= coversOnce(map, shapeOf(read.array.getType()));
-            place = here;
-          }
-        });
+    consumer->forEachStage([&](const Stage &stage, Phase phase,
+                               AffineMap loops) {
+      for (const Access &read : stage.reads) {
+        if (!read.array || read.array.getDefiningOp() != producer.op)
+          continue;
+        AffineMap map = read.map.compose(loops);
+        const Access &write =
+            producer.nest.finish
+                .writes[cast<OpResult>(read.array).getResultNumber()];
+        std::pair here(phase, writerLoops(write.map, map));
+        fits &= here == place.value_or(here) && picksLoops(map);
+        // A reduction loop must not lose the last operand that spans it.
+        fits &= phase != Step || getUnusedDimsBitVector(map) ==
+                                     getUnusedDimsBitVector(here.second);
+        ArrayRef<int64_t> shape = shapeOf(read.array.getType());
+        canBeStored &= coversOnce(map, shape);
+        isOneToOne &= phase == Finish
+                          ? takesOnce(group.members.front()->nest, map, shape)
+                          : coversOnce(map, shape);
+        place = here;
+      }
+    });
   }
   if (!place || !fits)
     return false;
@@ -166,7 +191,7 @@ bool BlockFuser::join(Member &producer, Group &group) {
   bool isNeededElsewhere =
       llvm::any_of(producer.op->getResults(),
                    [&](Value result) { return isUsedOutside(result, group); });
-  if (isNeededElsewhere && (phase != Finish || !isOneToOne))
+  if (isNeededElsewhere && (phase != Finish || !canBeStored))
     return false;
   if (producer.nest.reduces() && (group.reduction || !isOneToOne))
     return false;

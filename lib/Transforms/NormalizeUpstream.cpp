@@ -1,6 +1,10 @@
 #include "tile/Transforms/Passes.h"
 
+#include "MathFunctions.h"
+#include "Reshapes.h"
+#include "Weights.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -23,6 +27,29 @@ static void pinRounding(Operation *op) {
                                               arith::FastMathFlags::none));
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
     narrowing.setRoundingmode(arith::RoundingMode::to_nearest_even);
+}
+
+/// Makes one FMA of a sum or difference and a product that nothing else uses.
+static void contract(Operation *op) {
+  if (!isa<arith::AddFOp, arith::SubFOp>(op) || op->getParentOfType<FusedOp>())
+    return;
+  for (unsigned side : {0, 1}) {
+    auto product = op->getOperand(side).getDefiningOp<arith::MulFOp>();
+    if (!product || !product->hasOneUse() ||
+        product->getBlock() != op->getBlock())
+      continue;
+    ScalarBuilder b(op);
+    Value factor = product.getLhs(), addend = op->getOperand(1 - side);
+    if (isa<arith::SubFOp>(op)) {
+      Value &subtracted = side == 0 ? addend : factor;
+      subtracted = b.make<arith::NegFOp>(subtracted);
+    }
+    op->replaceAllUsesWith(
+        b.make<math::FmaOp>(factor, product.getRhs(), addend));
+    op->erase();
+    product.erase();
+    return;
+  }
 }
 
 /// Replaces an op with one tensor result by a generic with the given body.
@@ -120,29 +147,43 @@ static void decompose(func::FuncOp function) {
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
+static void normalize(RewriterBase &rewriter, Operation *op) {
+  rewriter.setInsertionPoint(op);
+  if (auto transpose = dyn_cast<linalg::TransposeOp>(op);
+      transpose && foldIntoWeights(rewriter, transpose))
+    return;
+  if (convertReshapeToMaps(rewriter, op))
+    return;
+  auto named = dyn_cast<linalg::LinalgOp>(op);
+  if (named && !isa<linalg::GenericOp>(op)) {
+    // What stays named is lowered through the same interface.
+    (void)linalg::generalizeNamedOp(rewriter, named);
+  } else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
+    replaceIfEmpty(rewriter, collapse);
+  } else if (isTensorArithmetic(op)) {
+    convertArithmetic(rewriter, op);
+  } else {
+    convertSplat(rewriter, op);
+  }
+}
+
 namespace {
 
 struct NormalizeUpstream
     : tile::impl::NormalizeUpstreamPassBase<NormalizeUpstream> {
   using Base::Base;
   void runOnOperation() override {
-    getOperation().walk(pinRounding);
-    decompose(getOperation());
+    func::FuncOp function = getOperation();
+    function.walk(pinRounding);
+    function.walk([](arith::ConstantOp op) { inlineResources(op); });
+    if (fpContract)
+      function.walk(contract);
+    decompose(function);
     IRRewriter rewriter(&getContext());
-    getOperation().walk([&](Operation *op) {
-      rewriter.setInsertionPoint(op);
-      auto named = dyn_cast<linalg::LinalgOp>(op);
-      if (named && !isa<linalg::GenericOp>(op)) {
-        // What stays named is lowered through the same interface.
-        (void)linalg::generalizeNamedOp(rewriter, named);
-      } else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
-        replaceIfEmpty(rewriter, collapse);
-      } else if (isTensorArithmetic(op)) {
-        convertArithmetic(rewriter, op);
-      } else {
-        convertSplat(rewriter, op);
-      }
-    });
+    function.walk([&](Operation *op) { normalize(rewriter, op); });
+    function.walk(expandMathFunction);
+    // The expansions narrow their results too.
+    function.walk(pinRounding);
   }
 };
 

@@ -46,7 +46,10 @@ def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
     Named linalg ops, splats, pads and arithmetic on tensors become
     `linalg.generic`. Fast-math flags are dropped, and each `arith.truncf` gets
     an explicit rounding mode, which keeps canonicalization from merging it with
-    the conversion before it.
+    the conversion before it. `math.exp`, `log`, `tanh`, `erf` and `rsqrt` are
+    expanded into basic arithmetic. A `dense_resource` becomes a dense constant,
+    a constant is transposed at once, and a reshape of a linalg result becomes
+    indexing maps where it can, so that fusion sees through it.
   }];
   let options = [
     Option<"fpContract", "fp-contract", "bool", "false",
