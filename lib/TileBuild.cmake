@@ -8,10 +8,33 @@ if(TARGET MLIR AND TARGET LLVM)
   set(TILE_UPSTREAM_LIBS MLIR LLVM)
 else()
   llvm_map_components_to_libnames(TILE_UPSTREAM_LIBS
-    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser)
+    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser NVPTXCodeGen)
   list(APPEND TILE_UPSTREAM_LIBS MLIRRegisterAllDialects MLIRRegisterAllPasses
-    MLIRRegisterAllExtensions MLIROptLib MLIRToLLVMIRTranslationRegistration)
+    MLIRRegisterAllExtensions MLIROptLib MLIRLspServerLib
+    MLIRToLLVMIRTranslationRegistration)
 endif()
+
+# tile_export(<target> Kernels|Libraries) names TileX or x as Tile::X or Tile::x,
+# and puts it in that component of the package.
+function(tile_export target component)
+  string(REGEX REPLACE "^Tile" "" name ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    add_executable(Tile::${name} ALIAS ${target})
+  else()
+    add_library(Tile::${name} ALIAS ${target})
+  endif()
+  set_property(GLOBAL APPEND PROPERTY TILE_EXPORTED_${component} ${target})
+endfunction()
+
+# MLIR's targets carry no include paths. TileConfig.cmake fills them in again.
+add_library(TileUpstream INTERFACE)
+target_include_directories(TileUpstream SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>"
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
+target_link_libraries(TileUpstream INTERFACE ${TILE_UPSTREAM_LIBS})
+tile_export(TileUpstream Libraries)
 
 # tile_tablegen(<input.td> <output> <mlir-tblgen arguments>...)
 # Appends the output, a path in the current binary folder, to TILE_GENERATED.
@@ -36,10 +59,8 @@ function(tile_configure_target name)
   target_include_directories(${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_include_directories(${name} SYSTEM PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-    "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>"
-    "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
-  target_link_libraries(${name} PUBLIC ${TILE_UPSTREAM_LIBS})
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  target_link_libraries(${name} PRIVATE TileUpstream)
   add_dependencies(${name} TileGenerated)
 endfunction()
 
@@ -48,7 +69,8 @@ function(tile_add_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   tile_configure_target(${name})
-  target_link_libraries(${name} PUBLIC ${ARG_LINKS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINKS} TileUpstream)
+  tile_export(${name} Libraries)
   if(name STREQUAL "TileDialect")
     target_precompile_headers(${name} PRIVATE
       ${PROJECT_SOURCE_DIR}/lib/Precompiled.h)

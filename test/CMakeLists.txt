@@ -4,7 +4,20 @@ set(TILE_RECENT_QEMU ${PROJECT_BINARY_DIR}/recent-qemu/usr/bin/qemu-riscv64
   CACHE FILEPATH "QEMU 10 or later, for the tests of Zvfbfmin and short strips")
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_executable(c-api-test Embedding/c-api-compiles-and-runs.c)
+target_link_libraries(c-api-test PRIVATE Tile::CAPI)
+add_executable(cpp-api-test Embedding/cpp-api-has-no-global-state.cpp)
+tile_configure_target(cpp-api-test)
+target_link_libraries(cpp-api-test PRIVATE Tile::Runner)
+set_target_properties(c-api-test cpp-api-test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# Tests build the example on its own. Here it only gets what clang-tidy needs.
+add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples/embedding example EXCLUDE_FROM_ALL)
+add_dependencies(cpp-api-test MiniGenerated)
+
 add_test(NAME lit COMMAND ${TILE_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(check-tile USES_TERMINAL
   COMMAND ${TILE_LIT} --verbose --succinct ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS tile-opt tile-compile tile-run TileReference)
+  DEPENDS tile-opt tile-compile tile-run tile-lsp-server c-api-test
+          cpp-api-test $<TARGET_NAME_IF_EXISTS:TilePlugin> TileReference)

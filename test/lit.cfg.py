@@ -4,7 +4,7 @@ import lit.formats
 
 config.name = "Tile"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".mlir", ".py", ".test", ".c"]
+config.suffixes = [".mlir", ".py", ".test", ".c", ".cpp"]
 config.excludes = ["Inputs", "Support", "lit.cfg.py"]
 config.test_source_root = os.path.join(config.source_dir, "test")
 config.test_exec_root = os.path.join(config.build_dir, "test")
@@ -17,7 +17,18 @@ config.environment["RECENT_QEMU"] = config.recent_qemu
 # LLVM's libraries are not instrumented, so the poison in its inline allocators would go stale.
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:detect_container_overflow=0"
 
+if "-fsanitize" in config.cxx_flags:
+    config.available_features.add("sanitizers")
+
+# A user's project, compiled as Tile was, but without optimization.
+configure = (
+    f"cmake -G Ninja -DCMAKE_C_COMPILER={config.cc} -DCMAKE_CXX_COMPILER={config.cxx}"
+    f" '-DCMAKE_CXX_FLAGS={config.cxx_flags} -O0' '-DCMAKE_EXE_LINKER_FLAGS={config.linker_flags}'"
+    f" -DMLIR_DIR={config.mlir_dir}"
+)
+
 config.substitutions += [
+    ("%configure", configure),
     ("%python", config.python),
     ("%examples", os.path.join(config.source_dir, "docs", "examples")),
     ("%root", config.source_dir),

@@ -1,0 +1,131 @@
+// RUN: %build/test/c-api-test | FileCheck %s
+
+#include "mlir-c/Diagnostics.h"
+#include "tile-c/Compiler.h"
+#include "tile-c/Dialect.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE(condition)                                                     \
+  do {                                                                         \
+    if (!(condition)) {                                                        \
+      printf("line %d: %s is false\n", __LINE__, #condition);                  \
+      exit(1);                                                                 \
+    }                                                                          \
+  } while (0)
+
+static const char *const kSource =
+    "func.func @scaled(%a: f32, %x: tensor<?xf32>, %y: tensor<?xf32>)\n"
+    "    -> tensor<?xf32> {\n"
+    "  %r = tile.axpy %a, %x, %y\n"
+    "      : f32, tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>\n"
+    "  return %r : tensor<?xf32>\n"
+    "}\n";
+
+typedef int Scaled(float, const float *, int64_t, const float *, int64_t,
+                   float *, int64_t);
+
+static MlirStringRef text(const char *string) {
+  return mlirStringRefCreateFromCString(string);
+}
+
+static void print(MlirStringRef piece, void *unused) {
+  fwrite(piece.data, 1, piece.length, stdout);
+}
+
+static MlirLogicalResult report(MlirDiagnostic diagnostic, void *unused) {
+  printf("diagnostic: ");
+  mlirDiagnosticPrint(diagnostic, print, NULL);
+  printf("\n");
+  return mlirLogicalResultSuccess();
+}
+
+static bool emit(TileCompilation compilation, TileOutput output) {
+  return mlirLogicalResultIsSuccess(
+      tileCompilationEmit(compilation, output, print, NULL));
+}
+
+static void compileAndCall(MlirModule module, TileOptions options) {
+  tileOptionsSetSymbolPrefix(options, text("my_"));
+  TileCompilation compilation = tileCompilationCreate(module, options);
+  REQUIRE(!tileCompilationIsNull(compilation));
+  REQUIRE(tileCompilationGetNumKernels(compilation) == 2);
+  REQUIRE(mlirStringRefEqual(tileCompilationGetKernelSymbol(compilation, 0),
+                             text("my_scaled")));
+  REQUIRE(tileCompilationGetKernelSymbol(compilation, 2).length == 0);
+  // CHECK: my_scaled:
+  // CHECK: vfmacc
+  REQUIRE(emit(compilation, TileOutputAssembly));
+  // CHECK: int my_scaled(
+  REQUIRE(emit(compilation, TileOutputHeader));
+  // CHECK: diagnostic: unknown TileOutput
+  REQUIRE(!emit(compilation, TileOutputLimit));
+
+  TileJit jit = tileJitCreate(module, options);
+  REQUIRE(!tileJitIsNull(jit));
+  REQUIRE(!tileJitLookup(jit, text("scaled")));
+  Scaled *scaled = (Scaled *)tileJitLookup(jit, text("my_scaled"));
+  float x[] = {1, 2, 3}, y[] = {10, 20, 30}, r[3];
+  REQUIRE(scaled(2, x, 3, y, 3, r, 3) == 0);
+  // CHECK: 12 24 36
+  printf("%g %g %g\n", r[0], r[1], r[2]);
+  // CHECK-NEXT: 'tile.axpy' op {{.*}} differ
+  print(tileCompilationGetErrorMessage(compilation, text("my_scaled"),
+                                       scaled(2, x, 3, y, 2, r, 3)),
+        NULL);
+  tileJitDestroy(jit);
+  tileCompilationDestroy(compilation);
+}
+
+static void runPasses(MlirContext context, TileOptions options) {
+  MlirModule module = mlirModuleCreateParse(context, text(kSource));
+  MlirPassManager passes = mlirPassManagerCreate(context);
+  MlirOpPassManager top = mlirPassManagerGetAsOpPassManager(passes);
+  tileRegisterPasses();
+  REQUIRE(mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
+      top, text("func.func(convert-tile-to-linalg)"), print, NULL)));
+  mlirOpPassManagerAddOwnedPass(
+      mlirPassManagerGetNestedUnder(passes, text("func.func")),
+      tileCreateFuseEpiloguePass());
+  tileBuildPipeline(top, options);
+  REQUIRE(mlirLogicalResultIsSuccess(
+      mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module))));
+  // CHECK: llvm.func @my_scaled(
+  // CHECK: llvm.riscv.vfmacc
+  mlirOperationPrint(mlirModuleGetOperation(module), print, NULL);
+  mlirPassManagerDestroy(passes);
+  mlirModuleDestroy(module);
+}
+
+int main(void) {
+  REQUIRE(tileSupportsAPIVersion(TILE_C_API_VERSION_MAJOR,
+                                 TILE_C_API_VERSION_MINOR));
+  REQUIRE(!tileSupportsAPIVersion(TILE_C_API_VERSION_MAJOR + 1, 0));
+  REQUIRE(tileOptionsIsNull(tileOptionsCreate(TileTargetLimit)));
+
+  MlirContext context = mlirContextCreate();
+  mlirContextAttachDiagnosticHandler(context, report, NULL, NULL);
+  MlirDialect dialect =
+      mlirDialectHandleLoadDialect(mlirGetDialectHandle__tile__(), context);
+  REQUIRE(mlirStringRefEqual(mlirDialectGetNamespace(dialect), text("tile")));
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  tileRegisterDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
+
+  MlirModule module = mlirModuleCreateParse(context, text(kSource));
+  REQUIRE(!mlirModuleIsNull(module));
+  TileOptions options = tileOptionsCreate(TileTargetRVV);
+  compileAndCall(module, options);
+  runPasses(context, options);
+
+  tileOptionsSetMtune(options, text("abacus"));
+  // CHECK: diagnostic: unknown core in --mtune=abacus
+  REQUIRE(tileCompilationIsNull(tileCompilationCreate(module, options)));
+
+  tileOptionsDestroy(options);
+  mlirModuleDestroy(module);
+  mlirContextDestroy(context);
+  return 0;
+}
