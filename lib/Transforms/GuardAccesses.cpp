@@ -1,6 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Extents.h"
@@ -68,11 +69,15 @@ private:
   }
 
   void require(Value condition, const Twine &message, ValueRange extents = {}) {
-    if (!matchPattern(condition, m_One()))
-      b.make<RequireOp>(
-          condition,
-          ("'" + op->getName().getStringRef() + "' op " + message).str(),
-          extents);
+    if (matchPattern(condition, m_One()))
+      return;
+    std::string text =
+        ("'" + op->getName().getStringRef() + "' op " + message).str();
+    // In a linalg body, a check belongs to one iteration and must not move.
+    if (op->getParentOfType<linalg::LinalgOp>())
+      b.make<cf::AssertOp>(condition, text);
+    else
+      b.make<RequireOp>(condition, text, extents);
   }
 
   void equal(Extent lhs, Extent rhs, const Twine &what) {

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "tile/Dialect/Tile/Shapes.h"
 #include "tile/Transforms/Scalars.h"
+#include "llvm/ADT/StringSwitch.h"
 
 #include <array>
 #include <cmath>
@@ -74,6 +75,11 @@ public:
   Value tanh(Value x);
   Value erf(Value x);
   Value rsqrt(Value x) { return divide(number(1), make<math::SqrtOp>(x)); }
+  Value roundEven(Value x);
+  Value floor(Value x);
+  Value ceil(Value x);
+  Value trunc(Value x);
+  Value round(Value x);
 
 private:
   Value number(double value) { return real(type, value); }
@@ -201,13 +207,51 @@ Value MathBuilder::erf(Value x) {
   return make<math::CopySignOp>(select(less(size, one), near, far), x);
 }
 
+Value MathBuilder::roundEven(Value x) {
+  // From this size on, every number is an integer.
+  Value anchor = number(std::ldexp(1, format.fractionBits));
+  Value size = make<math::AbsFOp>(x);
+  Value rounded = sub(add(size, anchor), anchor);
+  return make<math::CopySignOp>(select(less(size, anchor), rounded, size), x);
+}
+
+Value MathBuilder::floor(Value x) {
+  Value nearest = roundEven(x);
+  Value below = sub(nearest, number(1));
+  return select(less(x, nearest), below, nearest);
+}
+
+Value MathBuilder::ceil(Value x) {
+  return make<arith::NegFOp>(floor(make<arith::NegFOp>(x)));
+}
+
+Value MathBuilder::trunc(Value x) {
+  return make<math::CopySignOp>(floor(make<math::AbsFOp>(x)), x);
+}
+
+Value MathBuilder::round(Value x) {
+  Value size = make<math::AbsFOp>(x);
+  Value below = floor(size);
+  Value above = add(below, number(1));
+  Value fraction = sub(size, below);
+  return make<math::CopySignOp>(
+      select(less(fraction, number(0.5)), below, above), x);
+}
+
 void tile::expandMathFunction(Operation *op) {
-  auto function = isa<math::ExpOp>(op)     ? &MathBuilder::exp
-                  : isa<math::LogOp>(op)   ? &MathBuilder::log
-                  : isa<math::TanhOp>(op)  ? &MathBuilder::tanh
-                  : isa<math::ErfOp>(op)   ? &MathBuilder::erf
-                  : isa<math::RsqrtOp>(op) ? &MathBuilder::rsqrt
-                                           : nullptr;
+  auto function = llvm::StringSwitch<Value (MathBuilder::*)(Value)>(
+                      op->getName().getStringRef())
+                      .Case("math.exp", &MathBuilder::exp)
+                      .Case("math.log", &MathBuilder::log)
+                      .Case("math.tanh", &MathBuilder::tanh)
+                      .Case("math.erf", &MathBuilder::erf)
+                      .Case("math.rsqrt", &MathBuilder::rsqrt)
+                      .Case("math.roundeven", &MathBuilder::roundEven)
+                      .Case("math.floor", &MathBuilder::floor)
+                      .Case("math.ceil", &MathBuilder::ceil)
+                      .Case("math.trunc", &MathBuilder::trunc)
+                      .Case("math.round", &MathBuilder::round)
+                      .Default(nullptr);
   if (!function)
     return;
   Value x = op->getOperand(0);

@@ -8,7 +8,8 @@
 
 namespace tile {
 
-/// Replaces `op` if it is a scalar exp, log, tanh, erf or rsqrt.
+/// Replaces `op` if it is a scalar exp, log, tanh, erf or rsqrt, or rounds a
+/// scalar to an integer.
 void expandMathFunction(Operation *op);
 
 } // namespace tile

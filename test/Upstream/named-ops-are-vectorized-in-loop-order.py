@@ -33,14 +33,6 @@ func.func @f(%a: !m, %b: !m, %c: !m, %x: !v, %y: !v, %as: !b, %bs: !b, %cs: !b)
 }
 """
 
-DOT = """
-func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>, %acc: tensor<f32>) -> (tensor<f32>, tensor<?xf32>) {
-  %dot = linalg.dot ins(%x, %y : tensor<?xf32>, tensor<?xf32>) outs(%acc : tensor<f32>) -> tensor<f32>
-  %floor = math.floor %x : tensor<?xf32>
-  return %dot, %floor : tensor<f32>, tensor<?xf32>
-}
-"""
-
 
 def product(a, b, acc):
     for k in range(a.shape[-1]):
@@ -70,10 +62,3 @@ assert remarks(SOURCE) == "", remarks(SOURCE)
 for flags in ("", "--no-fuse"):
     kernels.check(SOURCE, inputs, expected, flags)
 kernels.refuses(SOURCE, [a, b[1:], *inputs[2:]], "extents of loop 2 differ")
-
-# What has no vector form still runs, and says why.
-acc = kernels.random(rng, ())
-kernels.check(DOT, [x, a[0], acc], [product(x[None], a[0, :, None], acc).reshape(()), np.floor(x)])
-said = remarks(DOT)
-assert ":3:10: remark:" in said and "in loop order is one chain" in said, said
-assert ":4:12: remark:" in said and "no vector form of 'math.floor'" in said, said

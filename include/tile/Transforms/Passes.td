@@ -36,8 +36,11 @@ def GuardAccessesPass : TilePass<"tile-guard-accesses"> {
   let summary = "Check the indices and extents of upstream ops at run time";
   let description = [{
     Puts a `tile.require` before each tensor, memref, linalg, loop or integer
-    division op that could otherwise leave its buffer, hang or trap.
+    division op that could otherwise leave its buffer, hang or trap. In a linalg
+    body the check is a `cf.assert`.
   }];
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect",
+                           "cf::ControlFlowDialect"];
 }
 
 def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
@@ -46,10 +49,12 @@ def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
     Named linalg ops, splats, pads and arithmetic on tensors become
     `linalg.generic`. Fast-math flags are dropped, and each `arith.truncf` gets
     an explicit rounding mode, which keeps canonicalization from merging it with
-    the conversion before it. `math.exp`, `log`, `tanh`, `erf` and `rsqrt` are
-    expanded into basic arithmetic. A `dense_resource` becomes a dense constant,
-    a constant is transposed at once, and a reshape of a linalg result becomes
-    indexing maps where it can, so that fusion sees through it.
+    the conversion before it. `math.exp`, `log`, `tanh`, `erf`, `rsqrt` and the
+    roundings to an integer are expanded into basic arithmetic.
+
+    A `dense_resource` becomes a dense constant, a constant is transposed at
+    once, and a reshape of a linalg result becomes indexing maps where it can, so
+    that fusion sees through it.
   }];
   let options = [
     Option<"fpContract", "fp-contract", "bool", "false",
