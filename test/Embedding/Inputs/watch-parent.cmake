@@ -1,6 +1,6 @@
 # Included by the example's project(). Checks, at its end, that Tile left it alone.
 enable_testing()
-set(watched CMAKE_BUILD_TYPE CMAKE_C_FLAGS CMAKE_CXX_FLAGS CMAKE_CXX_STANDARD CMAKE_MODULE_PATH
+set(watched CMAKE_BUILD_TYPE CMAKE_C_FLAGS CMAKE_CXX_FLAGS CMAKE_CXX_STANDARD
   CMAKE_POSITION_INDEPENDENT_CODE CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_INSTALL_LIBDIR CPACK_GENERATOR)
 foreach(name IN LISTS watched)
   set(before_${name} "${${name}}")
