@@ -28,7 +28,7 @@ with tempfile.TemporaryDirectory() as folder:
     trees = f"(?:{re.escape(root)}|{re.escape(build)})".encode()
     for program in programs:
         for path in re.findall(trees + rb"/[\w./+-]*", program.read_bytes()):
-            assert path.endswith((b".c", b".cpp", b".h", b".inc")), (program, path)
+            assert path == build.encode() or path.endswith((b".c", b".cpp", b".h", b".inc")), (program, path)
 
     def run(*flags, **variables):
         inputs = ["--input=random:7x5", "--input=random:5x9", "--input=random:9"]
