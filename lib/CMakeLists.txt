@@ -1,13 +1,11 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Runtime)
-  add_subdirectory(Runtime)
-  tile_export(TileRuntime Kernels)
-endif()
+add_subdirectory(Runtime)
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
 add_subdirectory(Conversion)
 add_subdirectory(Compiler)
 add_subdirectory(Runner)
-if(TARGET TileEmulator)
-  tile_export(TileEmulator Libraries)
-endif()
 add_subdirectory(CAPI)
+
+# These two need no LLVM, and so do not go through tile_add_library.
+tile_export(TileRuntime Kernels)
+tile_export(TileEmulator Libraries)

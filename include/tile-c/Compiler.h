@@ -30,9 +30,11 @@ typedef struct TileJit {
 typedef enum TileTarget {
   TileTargetRVV = 0,
   TileTargetHost = 1,
+  TileTargetNVVM = 2,
   TileTargetLimit = 0x7FFFFFFF
 } TileTarget;
 
+/** For nvvm, assembly is PTX, and an object is host code with that built in. */
 typedef enum TileOutput {
   TileOutputLLVM = 0,
   TileOutputAssembly = 1,
@@ -55,6 +57,8 @@ MLIR_CAPI_EXPORTED void tileOptionsSetMarch(TileOptions options,
                                             MlirStringRef march);
 MLIR_CAPI_EXPORTED void tileOptionsSetMtune(TileOptions options,
                                             MlirStringRef mtune);
+MLIR_CAPI_EXPORTED void tileOptionsSetChip(TileOptions options,
+                                           MlirStringRef chip);
 MLIR_CAPI_EXPORTED void tileOptionsSetSymbolPrefix(TileOptions options,
                                                    MlirStringRef prefix);
 MLIR_CAPI_EXPORTED void tileOptionsSetFuse(TileOptions options, bool fuse);

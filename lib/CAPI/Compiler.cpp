@@ -29,6 +29,8 @@ static std::optional<Target> convert(TileTarget target) {
     return Target::RVV;
   case TileTargetHost:
     return Target::Host;
+  case TileTargetNVVM:
+    return Target::NVVM;
   default:
     return std::nullopt;
   }
@@ -74,6 +76,10 @@ void tileOptionsSetMarch(TileOptions options, MlirStringRef march) {
 
 void tileOptionsSetMtune(TileOptions options, MlirStringRef mtune) {
   unwrap(options)->mtune = unwrap(mtune);
+}
+
+void tileOptionsSetChip(TileOptions options, MlirStringRef chip) {
+  unwrap(options)->chip = unwrap(chip);
 }
 
 void tileOptionsSetSymbolPrefix(TileOptions options, MlirStringRef prefix) {

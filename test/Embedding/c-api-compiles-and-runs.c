@@ -98,6 +98,18 @@ static void runPasses(MlirContext context, TileOptions options) {
   mlirModuleDestroy(module);
 }
 
+static void emitPTX(MlirModule module) {
+  TileOptions options = tileOptionsCreate(TileTargetNVVM);
+  tileOptionsSetChip(options, text("sm_90"));
+  TileCompilation compilation = tileCompilationCreate(module, options);
+  REQUIRE(!tileCompilationIsNull(compilation));
+  // CHECK: .target sm_90
+  // CHECK: fma.rn.f32
+  REQUIRE(emit(compilation, TileOutputAssembly));
+  tileCompilationDestroy(compilation);
+  tileOptionsDestroy(options);
+}
+
 int main(void) {
   REQUIRE(tileSupportsAPIVersion(TILE_C_API_VERSION_MAJOR,
                                  TILE_C_API_VERSION_MINOR));
@@ -119,6 +131,7 @@ int main(void) {
   TileOptions options = tileOptionsCreate(TileTargetRVV);
   compileAndCall(module, options);
   runPasses(context, options);
+  emitPTX(module);
 
   tileOptionsSetMtune(options, text("abacus"));
   // CHECK: diagnostic: unknown core in --mtune=abacus
