@@ -8,7 +8,7 @@ if(TARGET MLIR AND TARGET LLVM)
   set(TILE_UPSTREAM_LIBS MLIR LLVM)
 else()
   llvm_map_components_to_libnames(TILE_UPSTREAM_LIBS
-    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser NVPTXCodeGen)
+    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser NVPTXCodeGen Linker)
   list(APPEND TILE_UPSTREAM_LIBS MLIRRegisterAllDialects MLIRRegisterAllPasses
     MLIRRegisterAllExtensions MLIROptLib MLIRLspServerLib
     MLIRToLLVMIRTranslationRegistration)

@@ -29,21 +29,25 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
-# Usage: install_with_pip PROGRAM REQUIREMENT
+# Usage: install_with_pip PROGRAM PIP_ARGUMENT...
 install_with_pip() {
   [[ -d $build/venv && -n $(find "$build/venv" -type f -name "$1" -print -quit) ]] && return
   echo "Installing $2 into $build/venv"
   [[ -x $build/venv/bin/pip ]] || /usr/bin/python3 -m venv "$build/venv"
-  "$build/venv/bin/pip" install --quiet --no-deps "$2"
+  "$build/venv/bin/pip" install --quiet "${@:2}"
 }
 
 install_ruff() {
   install_with_pip ruff 'ruff==0.14.*'
 }
 
+install_mypy() {
+  install_with_pip mypy 'mypy==1.18.*'
+}
+
 # NVIDIA's own packages of them, for the tests that read SASS.
 install_cuda_assembler() {
-  command -v ptxas >/dev/null || install_with_pip ptxas 'nvidia-cuda-nvcc==13.0.*'
+  command -v ptxas >/dev/null || install_with_pip ptxas 'nvidia-cuda-nvcc==13.0.*' --no-deps
   command -v nvdisasm >/dev/null || install_with_pip nvdisasm 'nvidia-cuda-nvdisasm==13.*'
 }
 

@@ -4,6 +4,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Bufferize.cpp
   CNames.cpp
   CarryInBuffers.cpp
+  Channels.cpp
   CheckInput.cpp
   ClipWindows.cpp
   ElideCopies.cpp
@@ -22,3 +23,5 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   SerializeGrid.cpp
   Views.cpp
   Weights.cpp)
+
+add_subdirectory(AutoDiff)

@@ -41,7 +41,8 @@ static OpFoldResult sizeOperand(Value array, int64_t dim) {
                    ? op.getSizes()[type.getDynamicDimIndex(dim)]
                    : Value();
       })
-      .Case<tensor::ExpandShapeOp, memref::ExpandShapeOp>([&](auto op) { return op.getMixedOutputShape()[dim]; })
+      .Case<tensor::ExpandShapeOp, memref::ExpandShapeOp>(
+          [&](auto op) { return op.getMixedOutputShape()[dim]; })
       .Default([](Operation *) { return OpFoldResult(); });
 }
 

@@ -317,10 +317,10 @@ namespace {
 
 struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {
   void runOnOperation() override {
-    getOperation().walk(resolveDim);
-    getOperation().walk(detachFromProducers);
+    getOperation()->walk(resolveDim);
+    getOperation()->walk(detachFromProducers);
     eraseDeadOps(getOperation());
-    getOperation().walk([](Block *block) { BlockFuser().run(*block); });
+    getOperation()->walk([](Block *block) { BlockFuser().run(*block); });
     eraseDeadOps(getOperation());
   }
 };

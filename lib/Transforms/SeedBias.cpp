@@ -45,7 +45,7 @@ static void seed(AddOp add) {
 namespace {
 
 struct SeedBias : tile::impl::SeedBiasPassBase<SeedBias> {
-  void runOnOperation() override { getOperation().walk(seed); }
+  void runOnOperation() override { getOperation()->walk(seed); }
 };
 
 } // namespace

@@ -2,7 +2,8 @@
 
 include "mlir/Pass/PassBase.td"
 
-// The linalg dialect brings affine, arith, math, memref and tensor with it.
+// The linalg dialect brings affine, arith, math, memref and tensor with it. A pass
+// on "" runs on any op, so that it fits any level of another compiler's pipeline.
 class TilePass<string flag, string op = "func::FuncOp"> : Pass<flag, op> {
   let dependentDialects = ["tile::TileDialect", "scf::SCFDialect"];
 }
@@ -22,7 +23,7 @@ def InlineCallsPass : TilePass<"tile-inline-calls", "ModuleOp"> {
   }];
 }
 
-def SeedBiasPass : TilePass<"tile-seed-bias"> {
+def SeedBiasPass : TilePass<"tile-seed-bias", ""> {
   let summary = "Start a matmul's accumulator from its bias (changes bits)";
   let description = [{
     Rewrites `tile.add` of a `tile.matmul` that has no other use and no
@@ -96,7 +97,7 @@ def HoistChecksPass : TilePass<"tile-hoist-checks"> {
   }];
 }
 
-def FuseEpiloguePass : TilePass<"tile-fuse-epilogue"> {
+def FuseEpiloguePass : TilePass<"tile-fuse-epilogue", ""> {
   let summary = "Fuse elementwise ops with each other and with reductions";
   let description = [{
     Works on linalg ops on tensors. Elementwise ops after a reduction join it in

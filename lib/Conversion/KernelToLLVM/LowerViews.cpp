@@ -20,18 +20,22 @@ static void lowerExpansion(memref::ExpandShapeOp expand) {
   auto source = b.make<memref::ExtractStridedMetadataOp>(expand.getSrc());
   auto [declaredStrides, declaredOffset] = type.getStridesAndOffset();
   auto declaredOr = [&](int64_t declared, Value actual) {
-    return ShapedType::isStatic(declared) ? OpFoldResult(b.getIndexAttr(declared)) : OpFoldResult(actual);
+    return ShapedType::isStatic(declared)
+               ? OpFoldResult(b.getIndexAttr(declared))
+               : OpFoldResult(actual);
   };
-  Values extents = llvm::map_to_vector(expand.getMixedOutputShape(), [&](OpFoldResult extent) {
-    std::optional<int64_t> known = getConstantIntValue(extent);
-    return known ? b.index(*known) : cast<Value>(extent);
-  });
+  Values extents = llvm::map_to_vector(
+      expand.getMixedOutputShape(), [&](OpFoldResult extent) {
+        std::optional<int64_t> known = getConstantIntValue(extent);
+        return known ? b.index(*known) : cast<Value>(extent);
+      });
   SmallVector<OpFoldResult> sizes, strides;
   for (auto [declared, extent] : llvm::zip(type.getShape(), extents))
     sizes.push_back(declaredOr(declared, extent));
   for (int64_t declared : declaredStrides)
     strides.push_back(declaredOr(declared, b.index(1)));
-  for (auto [group, innermost] : llvm::zip(expand.getReassociationIndices(), source.getStrides())) {
+  for (auto [group, innermost] :
+       llvm::zip(expand.getReassociationIndices(), source.getStrides())) {
     Value stride = innermost;
     for (int64_t dim : llvm::reverse(group)) {
       strides[dim] = declaredOr(declaredStrides[dim], stride);
@@ -39,7 +43,8 @@ static void lowerExpansion(memref::ExpandShapeOp expand) {
     }
   }
   expand->replaceAllUsesWith(b.make<memref::ReinterpretCastOp>(
-      type, source.getBaseBuffer(), declaredOr(declaredOffset, source.getOffset()), sizes, strides));
+      type, source.getBaseBuffer(),
+      declaredOr(declaredOffset, source.getOffset()), sizes, strides));
   expand.erase();
 }
 

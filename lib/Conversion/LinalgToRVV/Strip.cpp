@@ -13,30 +13,16 @@ VectorType Vectors::typeOf(Type element) const {
       lanes, element.isInteger(1) ? element : memoryType(element), true);
 }
 
-/// Between an element's own type and its type in memory, either way.
-static Value convertScalar(ScalarBuilder &b, Value value, Type to) {
-  Type from = value.getType();
-  if (from == to)
-    return value;
-  if (from.isIndex() || to.isIndex())
-    return b.fold<arith::IndexCastOp>(to, value);
-  if (from.isInteger(1))
-    return b.fold<arith::ExtUIOp>(to, value);
-  if (to.isInteger(1))
-    return b.fold<arith::TruncIOp>(to, value);
-  return b.fold<arith::BitcastOp>(to, value);
-}
-
 Value rvv::loadScalar(ScalarBuilder &b, const Stream &stream, Value address) {
   if (!stream.access->isArray())
     return address;
   Type element = stream.elementType();
-  return convertScalar(b, b.make<LLVM::LoadOp>(memoryType(element), address),
-                       element);
+  return convertElement(b, b.make<LLVM::LoadOp>(memoryType(element), address),
+                        element);
 }
 
 void rvv::storeScalar(ScalarBuilder &b, Value address, Value value) {
-  b.make<LLVM::StoreOp>(convertScalar(b, value, memoryType(value.getType())),
+  b.make<LLVM::StoreOp>(convertElement(b, value, memoryType(value.getType())),
                         address);
 }
 
@@ -47,8 +33,9 @@ Value Strip::emit(StringRef instruction, Type element, ValueRange inputs) {
 
 /// A vector, or a scalar in the type that instructions take.
 Value Strip::operand(Value value) {
-  return isVector(value) ? value
-                         : convertScalar(b, value, memoryType(value.getType()));
+  return isVector(value)
+             ? value
+             : convertElement(b, value, memoryType(value.getType()));
 }
 
 Value Strip::broadcast(Value value) {
