@@ -22,7 +22,7 @@ configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/TileConfig.cmake.in
   ${PROJECT_BINARY_DIR}/package/TileConfig.cmake INSTALL_DESTINATION ${package}
   NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/TileConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/TileAddKernel.cmake
   ${PROJECT_BINARY_DIR}/package/TileConfig.cmake
   ${PROJECT_BINARY_DIR}/package/TileConfigVersion.cmake DESTINATION ${package})
