@@ -38,10 +38,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LLVM_LIBRARY_DIR})
-  # The CMake packages of LLVM and MLIR insist on finding their tools too.
+  # The CMake packages of LLVM and MLIR insist on finding their tools too. libllvm
+  # is named because dpkg-shlibdeps may credit it to a symbolic link's package.
   set(llvm ${LLVM_VERSION_MAJOR})
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libmlir-${llvm}-dev, llvm-${llvm}, llvm-${llvm}-dev, mlir-${llvm}-tools")
+    "libllvm${llvm}, libmlir-${llvm}-dev, llvm-${llvm}, llvm-${llvm}-dev, mlir-${llvm}-tools")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "gcc-riscv64-linux-gnu, libc6-dev-riscv64-cross, qemu-user")
   include(CPack)
