@@ -18,6 +18,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToGPU/Matmul.cpp
   LinalgToGPU/Pointwise.cpp
   LinalgToGPU/PrepareGrid.cpp
+  LinalgToGPU/Remainder.cpp
   LinalgToLoops/LaneOrder.cpp
   LinalgToLoops/LinalgToLoops.cpp
   LinalgToLoops/Print.cpp

@@ -172,8 +172,8 @@ bool tile::hoistBefore(Value value, Operation *point) {
     }
     if (isDefinedBefore(next, point) || slice.contains(op))
       continue;
-    if (!op || op == point || op->getNumRegions() != 0 ||
-        isa<TensorType>(next.getType()) ||
+    if (!op || op == point || isa<linalg::IndexOp>(op) ||
+        op->getNumRegions() != 0 || isa<TensorType>(next.getType()) ||
         !(isPure(op) || isa<memref::AllocOp>(op)))
       return false;
     pending.emplace_back(next, true);

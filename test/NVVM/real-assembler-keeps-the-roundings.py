@@ -40,7 +40,10 @@ def innermost_loops(sass):
 
 for chip in ("sm_80", "sm_90", "sm_100"):
     for example in sorted(kernels.EXAMPLES.glob("*.mlir")):
-        sass = assemble(example.read_text(), chip)
+        source = example.read_text()
+        if example.stem == "train":
+            source = kernels.tool("tile-opt", "--tile-vjp=func=loss wrt=2,3,4", source=source)
+        sass = assemble(source, chip)
         if example.stem == "linear" and chip != "sm_100":
             loop = max(innermost_loops(sass), key=lambda opcodes: opcodes.count("FFMA"))
             assert loop.count("FFMA") == 512 and 512 / len(loop) >= 0.85, (chip, len(loop))

@@ -27,12 +27,8 @@ func.func @f(%x: !v, %y: !v, %acc: tensor<f32>, %table: tensor<?x?xf32>, %rows: 
 rng = np.random.default_rng(0)
 x, y, acc, table = inputs = [kernels.random(rng, shape) for shape in (70, 70, (), (4, 5))]
 dot = np.cumsum(np.append(acc, x * y))[-1]
-good, bad = ([*inputs, np.int32([3, row])] for row in (1, 4))
-kernels.check(SOURCE, good, [np.array(dot), np.fmod(x, y), table[[3, 1]]], targets=kernels.TARGETS[:3])
-# A GPU has no exact remf.
-everywhere = SOURCE.replace("remf", "subf")
-kernels.check(everywhere, good, [np.array(dot), x - y, table[[3, 1]]])
-kernels.refuses(everywhere, bad, "index is outside the extent of dimension 0")
+kernels.check(SOURCE, [*inputs, np.int32([3, 1])], [np.array(dot), np.fmod(x, y), table[[3, 1]]])
+kernels.refuses(SOURCE, [*inputs, np.int32([3, 4])], "index is outside the extent of dimension 0")
 
 said = subprocess.run(["tile-compile", "-"], input=SOURCE, capture_output=True, text=True, check=True).stderr
 for line, why in ((5, "in loop order is one chain"), (6, "'arith.remf'"), (8, "no vector form of")):

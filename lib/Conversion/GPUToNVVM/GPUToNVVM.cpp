@@ -1,7 +1,7 @@
 #include "tile/Conversion/Passes.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
+
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "tile/Conversion/TypeConverter.h"
 #include "llvm/ADT/StringExtras.h"
@@ -57,15 +57,7 @@ struct ConvertKernelsToNVVM
     : tile::impl::ConvertKernelsToNVVMPassBase<ConvertKernelsToNVVM> {
   void runOnOperation() override {
     SmallVector<cf::AssertOp> checks;
-    bool isExact = true;
-    getOperation().walk([&](Operation *op) {
-      if (auto check = dyn_cast<cf::AssertOp>(op))
-        checks.push_back(check);
-      if (isa<arith::RemFOp>(op))
-        isExact = succeeded(op->emitOpError("has no exact form on a GPU"));
-    });
-    if (!isExact)
-      return signalPassFailure();
+    getOperation().walk([&](cf::AssertOp check) { checks.push_back(check); });
     llvm::for_each(checks, exitUnlessHolds);
 
     KernelTypeConverter converter(&getContext());

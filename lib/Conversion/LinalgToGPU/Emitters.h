@@ -45,6 +45,8 @@ void stabilizeDeviceScalars(func::FuncOp function);
 /// Lets each kernel compute the ones that it uses.
 void sinkDeviceScalars(func::FuncOp function);
 
+void expandRemainder(arith::RemFOp op);
+
 /// Makes a failed check in `launch` fail the call.
 void reportFailures(gpu::LaunchOp launch);
 

@@ -107,6 +107,7 @@ struct ConvertLinalgToGPU
     }
     eraseDeadOps(function);
     sinkDeviceScalars(function);
+    function.walk(expandRemainder);
     function.walk(waitIfPrinting);
     function.walk(reportFailures);
     eraseDeadOps(function);
