@@ -3,6 +3,7 @@
 #include "Machine.h"
 #include "tile/Conversion/Targets.h"
 #include "tile/Runtime/Emulation.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

@@ -3,6 +3,7 @@
 #include "Weights.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/CNames.h"

@@ -4,6 +4,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 

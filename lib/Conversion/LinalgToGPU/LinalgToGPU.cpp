@@ -2,6 +2,7 @@
 
 #include "Emitters.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/TypeConverter.h"
 #include "tile/Dialect/Tile/Marks.h"
 #include "tile/Transforms/Grid.h"

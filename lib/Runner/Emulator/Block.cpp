@@ -41,7 +41,7 @@ struct Block {
 } // namespace
 
 /// The hooks that kernels call have no other way to find it.
-static Block block;
+static Block block; // NOLINT(bugprone-throwing-static-initialization)
 
 void Block::stopAt(State state, uint32_t site) {
   running().state = state;
