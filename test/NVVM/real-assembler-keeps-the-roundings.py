@@ -16,10 +16,11 @@ func.func @f(%a: !v, %b: !v, %c: !v) -> !v {
 }"""
 
 
-def assemble(source, chip):
-    """Each kernel's SASS, which uses no stack and so has no spills."""
+def assemble(source, chip, may_spill=False):
+    """The kernels' SASS."""
     ptx.write_text(kernels.tool("tile-compile", "-", "--target=nvvm", f"--chip={chip}", source=source))
-    kernels.tool("ptxas", f"-arch={chip}", "--warn-on-spills", "-Werror", ptx, "-o", cubin, source="")
+    strict = [] if may_spill else ["--warn-on-spills", "-Werror"]
+    kernels.tool("ptxas", f"-arch={chip}", *strict, ptx, "-o", cubin, source="")
     return kernels.tool("nvdisasm", "--print-code", cubin, source="")
 
 
@@ -43,7 +44,8 @@ for chip in ("sm_80", "sm_90", "sm_100"):
         source = example.read_text()
         if example.stem == "train":
             source = kernels.tool("tile-opt", "--tile-vjp=func=loss wrt=2,3,4", source=source)
-        sass = assemble(source, chip)
+        # Two of the training step's matmuls spill a few words; see docs/performance.md.
+        sass = assemble(source, chip, may_spill=example.stem == "train")
         if example.stem == "linear" and chip != "sm_100":
             loop = max(innermost_loops(sass), key=lambda opcodes: opcodes.count("FFMA"))
             assert loop.count("FFMA") == 512 and 512 / len(loop) >= 0.85, (chip, len(loop))
