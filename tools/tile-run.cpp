@@ -36,10 +36,14 @@ struct Flags {
   cl::list<std::string> outputs{
       "output", ours,
       cl::desc("One FILE.npy a result, then one a written memref")};
+  cl::opt<std::string> object{
+      "object", ours,
+      cl::desc("For rvv: call this object file's function of the same name")};
   /// LLVM has an option of this name, which is taken over.
-  cl::opt<bool> stats{"stats", ours,
-                      cl::desc("Count instructions and bytes, and with --mtune "
-                               "the modelled cycles")};
+  cl::opt<bool> stats{
+      "stats", ours,
+      cl::desc("Count instructions, bytes and cache misses, and "
+               "with --mtune the modelled cycles")};
 };
 
 } // namespace
@@ -64,7 +68,8 @@ static std::vector<RunOptions> plan(const Flags &flags,
                                     const CompileOptions &compile) {
   std::vector<RunOptions> runs;
   auto add = [&](Target target, unsigned vlen) {
-    runs.push_back({compile, vlen, flags.stats, /*quiet=*/!runs.empty()});
+    runs.push_back(
+        {compile, vlen, flags.stats, /*quiet=*/!runs.empty(), flags.object});
     runs.back().compile.target = target;
   };
   bool hasVLEN = flags.vlen.getNumOccurrences() != 0;
@@ -154,7 +159,8 @@ static LogicalResult deliver(func::FuncOp entry, ArrayRef<Array> outputs,
 static LogicalResult runKernel(ModuleOp module, const Flags &flags,
                                const CompileOptions &compile) {
   for (const std::string &path : flags.outputs) {
-    if (failed(checkNotAnInput(module.getContext(), path, flags.inputs)))
+    if (failed(checkNotAnInput(module.getContext(), path, flags.inputs)) ||
+        failed(checkNotAnInput(module.getContext(), path, {flags.object})))
       return failure();
     if (path != "/dev/null" && llvm::count(flags.outputs, path) > 1)
       return emitError(UnknownLoc::get(module.getContext()), "'")
@@ -188,6 +194,8 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
       llvm::errs() << "ran as " << result->place << '\n';
     for (const auto &[name, count] : result->stats)
       llvm::outs() << name << ": " << count << '\n';
+    if (!result->statsNote.empty())
+      llvm::outs() << result->statsNote << '\n';
     if (!first)
       first = std::move(*result);
   }

@@ -29,18 +29,19 @@ FailureOr<func::FuncOp> tile::findEntry(ModuleOp module, StringRef name) {
   return error;
 }
 
+/// Keeps the kernel from standing in for a function of the driver's.
+static constexpr llvm::StringLiteral kPrivatePrefix = "tile_kernel_";
+
 /// Compiles `entry` and its shape function, and no other public function.
 static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
                                                  const RunOptions &run) {
   CompileOptions options = run.compile;
-  options.emulate = options.target == Target::NVVM && usesEmulator(run);
   OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
   for (auto function : module->getOps<func::FuncOp>())
     if (function.getName() != entry.getName())
       function.setPrivate();
   options.recordExtents = true;
-  // A prefix keeps the kernel from standing in for a function of the driver's.
-  options.symbolPrefix += "tile_kernel_";
+  options.symbolPrefix.insert(0, kPrivatePrefix);
   if (options.target != Target::RVV && options.march.empty())
     options.march = "native";
   return Compilation::create(*module, options);
@@ -56,6 +57,11 @@ static LogicalResult invoke(const Compilation &compilation,
   FailureOr<std::string> object =
       compilation.emit(Output::Object, [&](llvm::Module &module) {
         keepOnlyPackedEntry(module, kernel);
+        if (options.object.empty())
+          return;
+        llvm::Function *replaced = module.getFunction(kernel.symbol);
+        replaced->deleteBody();
+        replaced->setName(kernel.symbol.substr(kPrivatePrefix.size()));
       });
   if (failed(object))
     return failure();
@@ -70,6 +76,9 @@ static LogicalResult invoke(const Compilation &compilation,
     call.collect(operands);
     return success();
   }
+  if (!options.object.empty())
+    return emitError(loc, "the function in '")
+           << options.object << "' returned " << call.code;
   const KernelError &error = kernel.errors[call.code - 1];
   InFlightDiagnostic report = emitError(error.location, error.message);
   if (error.hasExtents)
@@ -116,8 +125,14 @@ static LogicalResult checkInputs(func::FuncOp entry, ArrayRef<Array> inputs) {
 }
 
 FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
-                               const RunOptions &options) {
+                               const RunOptions &given) {
   Location loc = entry.getLoc();
+  RunOptions options = given;
+  Target target = options.compile.target;
+  options.compile.emulate = target == Target::NVVM && usesEmulator(given);
+  if (!options.object.empty() && target != Target::RVV)
+    return emitError(UnknownLoc::get(loc.getContext()),
+                     "--object needs --target=rvv");
   if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
     return emitError(UnknownLoc::get(loc.getContext()),
                      "--vlen must be 128, 256, 512 or 1024");
@@ -131,7 +146,7 @@ FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
   if (const KernelInterface *shapes =
           compilation->kernel(kernel.symbol + kShapesSuffix.str())) {
     RunOptions plain = options;
-    plain.compile.emulate |= options.collectStats;
+    plain.object.clear();
     plain.collectStats = false;
     if (failed(addResults(*shapes, {}, operands, loc)) ||
         failed(invoke(*compilation, *shapes, operands, plain, result, loc)))

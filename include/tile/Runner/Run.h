@@ -18,6 +18,9 @@ struct RunOptions {
   bool collectStats = false;
   /// Whether `tile.print` is kept from standard output, on an emulated target.
   bool quiet = false;
+  /// For rvv: the path of an object file whose function is called in place of
+  /// the compiled one. It has the same name and C interface.
+  std::string object = {};
 };
 
 struct RunResult {
@@ -27,6 +30,8 @@ struct RunResult {
   std::string place;
   /// Named counts, with `collectStats`.
   std::vector<std::pair<std::string, uint64_t>> stats;
+  /// Why a count is missing, if one is.
+  std::string statsNote;
 };
 
 /// The function called `name`, or the module's only public one if that is

@@ -1,10 +1,14 @@
 // A QEMU plugin that watches the code between two hint instructions. It writes
-// the instructions, bytes loaded and bytes stored to the file `counts=`, and
-// each executed address to the file `trace=`, if there is one.
+// the instructions, bytes and cache misses to the file `counts=`, and the first
+// `limit=` executed addresses to the file `trace=`.
 
+#include "Cache.h"
+
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Debian ships no header for this interface, version 1.
@@ -32,16 +36,21 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 
 enum { kStartHint = 0x00102013, kStopHint = 0x00202013, kLoadsAndStores = 3 };
 
-static struct {
-  uint64_t instructions, loaded, stored;
-} counts;
-static bool watching;
-static FILE *countsFile, *traceFile;
+enum { kL1Sets = 32 * 1024 / kSetBytes, kL2Sets = 512 * 1024 / kSetBytes };
 
-static void onStart(unsigned cpu, void *data) { watching = true; }
+static struct {
+  uint64_t instructions, loaded, stored, l1Misses, l2Misses;
+} counts;
+static struct CacheSet l1[kL1Sets], l2[kL2Sets];
+static uint64_t latestLine, traceLimit;
+static FILE *countsFile, *traceFile;
+/// The thread that made the call, while it lasts. Others are not counted.
+static _Atomic unsigned watched = UINT_MAX;
+
+static void onStart(unsigned cpu, void *data) { watched = cpu; }
 
 static void onStop(unsigned cpu, void *data) {
-  watching = false;
+  watched = UINT_MAX;
   // The reader takes missing counts as the sign that either file is cut short.
   if (!traceFile || (fflush(traceFile) == 0 && !ferror(traceFile)))
     fwrite(&counts, sizeof counts, 1, countsFile);
@@ -49,16 +58,37 @@ static void onStop(unsigned cpu, void *data) {
 }
 
 static void onInstruction(unsigned cpu, void *address) {
-  counts.instructions += watching;
-  if (watching && traceFile)
+  if (cpu == watched && ++counts.instructions <= traceLimit && traceFile)
     fwrite((const void *)&address, sizeof address, 1, traceFile);
+}
+
+/// Stores allocate as loads do, and L2 sees only what L1 misses.
+static void accessLine(uint64_t line) {
+  // QEMU reports a vector an element at a time, so most accesses end here.
+  if (line == latestLine)
+    return;
+  latestLine = line;
+  if (touchLine(l1, kL1Sets, line))
+    return;
+  ++counts.l1Misses;
+  counts.l2Misses += !touchLine(l2, kL2Sets, line);
 }
 
 static void onAccess(unsigned cpu, uint32_t info, uint64_t address,
                      void *data) {
-  if (watching)
-    *(qemu_plugin_mem_is_store(info) ? &counts.stored : &counts.loaded) +=
-        1U << qemu_plugin_mem_size_shift(info);
+  // Decoding `info` takes two calls into QEMU, and it seldom changes.
+  static uint32_t decoded;
+  static uint64_t size, *total;
+  if (cpu != watched)
+    return;
+  if (info != decoded || !total) {
+    decoded = info;
+    size = 1U << qemu_plugin_mem_size_shift(info);
+    total = qemu_plugin_mem_is_store(info) ? &counts.stored : &counts.loaded;
+  }
+  *total += size;
+  accessLine(address / kLineBytes);
+  accessLine((address + size - 1) / kLineBytes);
 }
 
 static void instrument(uint64_t id, void *block) {
@@ -77,16 +107,18 @@ static void instrument(uint64_t id, void *block) {
   }
 }
 
-static FILE *openOption(const char *key, int argc, char **argv) {
+static const char *option(const char *key, int argc, char **argv) {
   for (int i = 0; i < argc; ++i)
     if (strncmp(argv[i], key, strlen(key)) == 0)
-      return fopen(argv[i] + strlen(key), "wb");
-  return NULL;
+      return argv[i] + strlen(key);
+  return "";
 }
 
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
-  countsFile = openOption("counts=", argc, argv);
-  traceFile = openOption("trace=", argc, argv);
+  countsFile = fopen(option("counts=", argc, argv), "wb");
+  traceLimit = strtoull(option("limit=", argc, argv), NULL, 10);
+  if (traceLimit)
+    traceFile = fopen(option("trace=", argc, argv), "wb");
   qemu_plugin_register_vcpu_tb_trans_cb(id, instrument);
-  return countsFile ? 0 : -1;
+  return countsFile && (traceFile || !traceLimit) ? 0 : -1;
 }

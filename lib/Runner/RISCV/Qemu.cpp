@@ -25,6 +25,9 @@ static constexpr char kPlugin[] = {
 /// The driver's exit status after a segmentation fault.
 static constexpr int kFaulted = 3;
 
+/// llvm-mca would take many minutes over more instructions than this.
+static constexpr uint64_t kLongestModelled = 10'000'000;
+
 namespace {
 
 class Launch {
@@ -54,14 +57,23 @@ private:
 
 llvm::Error Launch::link(StringRef object) {
   std::string driver = files.add("c", StringRef(kDriver, sizeof kDriver));
-  std::string kernel = files.add("o", object);
+  std::vector<std::string> arguments{"-pipe", "-static", driver,
+                                     files.add("o", object)};
+  if (!options.object.empty()) {
+    // gcc gets a copy, since it could take the user's name for an option.
+    llvm::Expected<std::string> other = readFile(options.object);
+    if (!other)
+      return other.takeError();
+    arguments.push_back(files.add("o", StringRef(*other)));
+  }
   program = files.add("elf");
   if (llvm::Error error = files.takeError())
     return error;
+  arguments.insert(arguments.end(), {"-lm", "-o", program});
   return capture({"riscv64-linux-gnu-gcc",
                   "gcc-riscv64-linux-gnu, with libc6-dev-riscv64-cross",
                   "TILE_RISCV_CC"},
-                 {"-pipe", "-static", driver, kernel, "-lm", "-o", program})
+                 arguments)
       .takeError();
 }
 
@@ -128,7 +140,7 @@ llvm::Error Launch::faultError() const {
 
 llvm::Error Launch::readStats(StringRef countsPath, StringRef tracePath,
                               RunResult &result) {
-  std::array<uint64_t, 3> counts{};
+  std::array<uint64_t, 5> counts{};
   std::string bytes;
   if (llvm::Error error = readFile(countsPath).moveInto(bytes))
     return error;
@@ -137,9 +149,16 @@ llvm::Error Launch::readStats(StringRef countsPath, StringRef tracePath,
   std::memcpy(&counts, bytes.data(), sizeof counts);
   result.stats = {{"instructions", counts[0]},
                   {"bytes loaded", counts[1]},
-                  {"bytes stored", counts[2]}};
+                  {"bytes stored", counts[2]},
+                  {"L1 misses", counts[3]},
+                  {"L2 misses", counts[4]}};
   if (tracePath.empty())
     return llvm::Error::success();
+  if (counts[0] > kLongestModelled) {
+    result.statsNote = "cycles are not modelled past " +
+                       std::to_string(kLongestModelled) + " instructions";
+    return llvm::Error::success();
+  }
   if (llvm::Error error = readFile(tracePath).moveInto(bytes))
     return error;
   const std::string &core = options.compile.mtune;
@@ -162,7 +181,8 @@ llvm::Error Launch::run(RunResult &result) {
         "file=" + escaped(files.add("so", StringRef(kPlugin, sizeof kPlugin))) +
         ",counts=" + escaped(counts);
     if (!options.compile.mtune.empty())
-      plugin += ",trace=" + escaped(trace = files.add("trace"));
+      plugin += ",trace=" + escaped(trace = files.add("trace")) +
+                ",limit=" + std::to_string(kLongestModelled);
     arguments.insert(arguments.end(), {"-plugin", plugin});
   }
   arguments.insert(arguments.end(), {program, job});
