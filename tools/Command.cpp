@@ -48,6 +48,13 @@ struct Flags {
       cl::desc("Override the RVV schedule, as in lmul=2,rows=8,unroll=4")};
   cl::opt<bool> printSchedule{"print-schedule", ours,
                               cl::desc("Report each op's RVV schedule")};
+  cl::opt<unsigned, false, OptionalCountParser> threads{
+      "threads", ours, cl::value_desc("N"),
+      cl::desc("Run grids and large ops on N CPU threads, or on one for each "
+               "processor; the bits are the same")};
+  cl::opt<uint64_t> threadGrain{
+      "thread-grain", ours, cl::value_desc("N"),
+      cl::desc("The fewest element operations that are worth a task")};
 };
 
 } // namespace
@@ -96,6 +103,9 @@ int tile::runCommand(
     int argc, char **argv, StringRef overview,
     function_ref<LogicalResult(ModuleOp, CompileOptions)> command) {
   llvm::InitLLVM init(argc, argv);
+  // LLVM has an option of this name, which is taken over.
+  if (cl::Option *builtin = cl::getRegisteredOptions().lookup("threads"))
+    builtin->removeArgument();
   Flags &given = flags();
   cl::HideUnrelatedOptions(optionCategory());
   cl::SetVersionPrinter(
@@ -126,6 +136,9 @@ int tile::runCommand(
   options.fpContract = given.fpContract;
   options.symbolPrefix = given.symbolPrefix;
   options.printSchedule = given.printSchedule;
+  if (given.threads.getNumOccurrences() != 0)
+    options.threads = given.threads;
+  options.threadGrain = given.threadGrain;
   if (failed(report(&context, parseSchedule(given.schedule, options.schedule))))
     return 1;
   OwningOpRef<ModuleOp> module = loadSource(given.source, sources, context);

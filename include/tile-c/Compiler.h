@@ -66,6 +66,12 @@ MLIR_CAPI_EXPORTED void tileOptionsSetSeedBias(TileOptions options,
                                                bool seedBias);
 MLIR_CAPI_EXPORTED void tileOptionsSetFPContract(TileOptions options,
                                                  bool fpContract);
+/** Zero is one thread for each processor. Since version 1.1. */
+MLIR_CAPI_EXPORTED void tileOptionsSetThreads(TileOptions options,
+                                              unsigned count);
+/** Since version 1.1. */
+MLIR_CAPI_EXPORTED void tileOptionsSetThreadGrain(TileOptions options,
+                                                  uint64_t grain);
 
 /** Adds the pipeline from source to the LLVM dialect to a pass manager on
  * builtin.module, whose context needs tileRegisterDialects. */

@@ -98,6 +98,14 @@ void tileOptionsSetFPContract(TileOptions options, bool fpContract) {
   unwrap(options)->fpContract = fpContract;
 }
 
+void tileOptionsSetThreads(TileOptions options, unsigned count) {
+  unwrap(options)->threads = count;
+}
+
+void tileOptionsSetThreadGrain(TileOptions options, uint64_t grain) {
+  unwrap(options)->threadGrain = grain;
+}
+
 void tileBuildPipeline(MlirOpPassManager passes, TileOptions options) {
   buildPipeline(*unwrap(passes), *unwrap(options));
 }

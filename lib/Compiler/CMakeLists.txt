@@ -7,3 +7,7 @@ tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   Pipelines.cpp
   Registration.cpp
   Source.cpp)
+
+tile_embed(${PROJECT_SOURCE_DIR}/include/tile/Runtime/Threads.h ${CMAKE_CURRENT_BINARY_DIR}/Threads.inc)
+target_sources(TileCompiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/Threads.inc)
+target_include_directories(TileCompiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "tile/Dialect/Tile/Shapes.h"
 #include "tile/Transforms/Attributes.h"
+#include "tile/Transforms/Threads.h"
 
 using namespace tile;
 
@@ -66,6 +67,7 @@ std::vector<KernelInterface> tile::readInterfaces(ModuleOp lowered) {
                                cast<LocationAttr>(error[1]),
                                cast<BoolAttr>(error[2]).getValue()});
     kernel.takesStream = function->hasAttr(kStreamAttr);
+    kernel.usesThreads = function->hasAttr(kThreadsAttr);
     kernel.isShapeFunction = function->hasAttr(kShapesAttr);
   }
   return kernels;

@@ -25,6 +25,8 @@ void tile::buildBufferPipeline(OpPassManager &module,
   addToFunctions(module, createGuardAccessesPass());
   if (options.target == Target::NVVM)
     module.addPass(createPrepareGridPass());
+  else if (options.threads)
+    module.addPass(createPrepareThreadsPass({*options.threads}));
   else
     addToFunctions(module, createSerializeGridPass());
   addToFunctions(module, createConvertTileToLinalgPass());
@@ -63,7 +65,13 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
     addToFunctions(module, createConvertLinalgToGPUPass({options.chip}));
     addToFunctions(module, createPlanMemoryPass({/*stackBytes=*/-1}));
   } else {
+    if (options.threads)
+      module.addPass(createOutlineGridsPass({options.threadGrain}));
     module.addPass(createClipWindowsPass());
+    if (options.threads) {
+      module.addPass(createSplitNestsPass({options.threadGrain}));
+      addToFunctions(module, createLowerAtomicsPass());
+    }
     addToFunctions(module, createPlanMemoryPass());
   }
   if (options.target == Target::RVV)
@@ -101,6 +109,12 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
                            llvm::cl::init(CompileOptions().chip)};
   Option<std::string> symbolPrefix{
       *this, "symbol-prefix", llvm::cl::desc("Goes before each C function")};
+  Option<unsigned, OptionalCountParser> threads{
+      *this, "threads",
+      llvm::cl::desc("Use this many CPU threads, or one for each processor")};
+  Option<uint64_t> threadGrain{
+      *this, "thread-grain",
+      llvm::cl::desc("The fewest element operations that are worth a task")};
 
   CompileOptions with(Target target) const {
     CompileOptions options;
@@ -112,6 +126,9 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
     options.seedBias = seedBias;
     options.fpContract = fpContract;
     options.symbolPrefix = symbolPrefix;
+    if (threads.hasValue())
+      options.threads = threads;
+    options.threadGrain = threadGrain;
     return options;
   }
 };

@@ -6,6 +6,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   KernelToLLVM/KernelToLLVM.cpp
   KernelToLLVM/LowerViews.cpp
   KernelToLLVM/ScratchRuntime.cpp
+  KernelToLLVM/ThreadRuntime.cpp
   KernelToLLVM/UpstreamToLLVM.cpp
   Layout/Layout.cpp
   LinalgToGPU/Barriers.cpp

@@ -1,13 +1,18 @@
 # tile_add_kernel(<name> SOURCE <file.mlir> [TARGET rvv|nvvm|host]
-#                 [OPTIONS <tile-compile flag>...])
+#                 [THREADS [<count>]] [OPTIONS <tile-compile flag>...])
 #
 # Makes the static library <name>; linking it also gives the header <name>.h.
 # TARGET defaults to rvv when building for RISC-V, and to host otherwise.
 function(tile_add_kernel name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SOURCE;TARGET" "OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SOURCE;TARGET;THREADS" "OPTIONS")
+  if(DEFINED ARG_THREADS OR THREADS IN_LIST ARG_KEYWORDS_MISSING_VALUES)
+    list(REMOVE_ITEM ARG_KEYWORDS_MISSING_VALUES THREADS)
+    list(APPEND ARG_OPTIONS --threads=${ARG_THREADS})
+  endif()
   set(call "tile_add_kernel(${name})")
   if(NOT ARG_SOURCE OR ARG_UNPARSED_ARGUMENTS OR ARG_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "${call} takes SOURCE <file> [TARGET <target>] [OPTIONS <flag>...]")
+    message(FATAL_ERROR "${call} takes SOURCE <file> [TARGET <target>] "
+      "[THREADS [<count>]] [OPTIONS <flag>...]")
   endif()
   if(NOT ARG_TARGET)
     set(ARG_TARGET host)
@@ -52,6 +57,10 @@ function(tile_add_kernel name)
   endif()
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${folder}>)
   target_link_libraries(${name} INTERFACE m)
+  # Before glibc 2.34, libc does not hold the threads.
+  if(ARG_OPTIONS MATCHES "-threads")
+    target_link_libraries(${name} INTERFACE pthread)
+  endif()
   if(ARG_TARGET STREQUAL "nvvm")
     target_link_libraries(${name} INTERFACE Tile::Runtime)
   endif()

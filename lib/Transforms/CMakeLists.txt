@@ -21,6 +21,13 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Scalars.cpp
   SeedBias.cpp
   SerializeGrid.cpp
+  Threads/LaneBlocks.cpp
+  Threads/LowerAtomics.cpp
+  Threads/OutlineGrids.cpp
+  Threads/PrepareThreads.cpp
+  Threads/Slices.cpp
+  Threads/SplitNests.cpp
+  Threads/Tasks.cpp
   Views.cpp
   Weights.cpp)
 

@@ -46,6 +46,8 @@ struct KernelInterface {
   bool isShapeFunction = false;
   /// Whether its pointers are device pointers, and a CUDA stream comes last.
   bool takesStream = false;
+  /// Whether it follows tileSetThreads.
+  bool usesThreads = false;
 
   unsigned numArguments() const { return signature.getNumInputs(); }
   /// The type of an argument, or past those of a result.

@@ -4,6 +4,7 @@
 #define TILE_COMPILER_OPTIONS_H
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace tile {
@@ -41,6 +42,11 @@ struct CompileOptions {
   bool printSchedule = false;
   /// Leaves a failed check's extents in a global, for a runner to report.
   bool recordExtents = false;
+  /// For rvv and the host: if set, grids and large ops run on this many
+  /// threads, or for zero on one for each processor. The bits stay the same.
+  std::optional<unsigned> threads;
+  /// The fewest element operations that are worth a task. Zero is the default.
+  uint64_t threadGrain = 0;
 };
 
 } // namespace tile

@@ -7,6 +7,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "tile/Compiler/Options.h"
 #include "tile/Namespace.h"
+#include "llvm/Support/CommandLine.h"
 
 namespace tile {
 
@@ -22,6 +23,19 @@ void buildBufferPipeline(OpPassManager &module, const CompileOptions &options);
 
 /// From a source module to the LLVM dialect, for the options' target.
 void buildPipeline(OpPassManager &module, const CompileOptions &options);
+
+/// Reads the value of a flag like `--threads[=N]`, which is zero if left out.
+struct OptionalCountParser : llvm::cl::parser<unsigned> {
+  using parser::parser;
+
+  llvm::cl::ValueExpected getValueExpectedFlagDefault() const {
+    return llvm::cl::ValueOptional;
+  }
+  bool parse(llvm::cl::Option &option, StringRef name, StringRef text,
+             unsigned &count) {
+    return parser::parse(option, name, text.empty() ? "0" : text, count);
+  }
+};
 
 } // namespace tile
 

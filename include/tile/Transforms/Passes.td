@@ -70,6 +70,18 @@ def SerializeGridPass : TilePass<"tile-serialize-grid"> {
   }];
 }
 
+def PrepareThreadsPass : TilePass<"tile-prepare-threads", "ModuleOp"> {
+  let summary = "Keep the outermost grids and their atomics for CPU threads";
+  let description = [{
+    Takes the place of `--tile-serialize-grid`, which it follows for a grid that
+    prints, has one iteration or is inside another. A grid with `shared_outs`
+    comes to store its slices to buffers.
+  }];
+  let options = [
+    Option<"count", "count", "unsigned", "0",
+           "The threads to use by default; 0 is one for each processor">];
+}
+
 def CarryInBuffersPass : TilePass<"tile-carry-in-buffers"> {
   let summary = "Hold each tile that crosses a loop or branch in one buffer";
   let description = [{
@@ -128,6 +140,41 @@ def ClipWindowsPass : TilePass<"tile-clip-windows", "ModuleOp"> {
     An elementwise op is cut into boxes in which each window is all inside or
     all outside, and needs no buffer. Any other op reads and writes a window in
     place if it is inside, and through a padded temporary if not.
+  }];
+}
+
+class TaskPass<string flag> : TilePass<flag, "ModuleOp"> {
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect",
+                           "LLVM::LLVMDialect"];
+  let options = [
+    Option<"grain", "grain", "uint64_t", "0",
+           "The fewest element operations that are worth a task; 0 is the default">];
+}
+
+def OutlineGridsPass : TaskPass<"tile-outline-grids"> {
+  let summary = "Move each grid on buffers into a task function";
+  let description = [{
+    A task function does a range of iterations, and `--convert-kernel-to-llvm`
+    divides a call of it among threads. The number of parts follows at run time
+    from the work of the middle iteration. A grid that is known to be small
+    becomes `scf.for`. It runs before `--tile-clip-windows`.
+  }];
+}
+
+def SplitNestsPass : TaskPass<"tile-split-nests"> {
+  let summary = "Move large linalg and tile.fused ops into task functions";
+  let description = [{
+    An op outside any task is cut along its outermost parallel loop that is long
+    enough at run time. A dot or sum of everything is cut between the blocks of
+    the lane order. It runs after `--tile-clip-windows`.
+  }];
+}
+
+def LowerAtomicsPass : TilePass<"tile-lower-atomics"> {
+  let summary = "Make the atomic adds of a task function atomic";
+  let description = [{
+    A task that runs alone, or adds to a temporary of its own, keeps the plain
+    add. It runs after `--tile-clip-windows`.
   }];
 }
 

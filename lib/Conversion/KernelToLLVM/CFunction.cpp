@@ -2,24 +2,30 @@
 
 #include "DeviceCalls.h"
 #include "ScratchRuntime.h"
+#include "ThreadRuntime.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Scalars.h"
+#include "tile/Transforms/Threads.h"
 
 using namespace tile;
 
 namespace {
 
+/// The code of each message and location.
+using Errors = llvm::MapVector<Attribute, int64_t>;
+
 class CFunctionBuilder {
 public:
   CFunctionBuilder(func::FuncOp source, const KernelTypeConverter &converter,
-                   const ConvertKernelToLLVMPassOptions &options)
-      : source(source), converter(converter), options(options), b(source),
-        pointer(LLVM::LLVMPointerType::get(source.getContext())) {}
+                   const ConvertKernelToLLVMPassOptions &options,
+                   Errors &errors)
+      : source(source), converter(converter), options(options), errors(errors),
+        b(source), pointer(LLVM::LLVMPointerType::get(source.getContext())) {}
 
-  void build(FunctionType signature);
+  void buildKernel(FunctionType signature);
 
 private:
   Value addParameter(Type type) { return entry->addArgument(type, b.getLoc()); }
@@ -32,24 +38,34 @@ private:
   Value describe(MemRefType type, Value data, ValueRange dynamicExtents,
                  function_ref<Value()> nextStride);
   Value takeArgument(Type type);
+  Type contextType(TypeRange arguments);
+  Value failedExtents();
+
+  Block *addEntryAndExit();
+  void lowerBody(Block *first);
+  LLVM::LLVMFuncOp createFunction(StringRef name);
+  LLVM::LLVMFuncOp buildTask();
 
   void failUnless(Value condition, Operation *op, StringRef message,
                   ValueRange extents = {});
   void leave(int64_t code);
   void lower(ScratchOp scratch);
   void lower(func::ReturnOp exit);
+  void lower(func::CallOp call);
+  void rebase(Operation *cast);
   void lowerDeviceOp(Operation *op);
 
   func::FuncOp source;
   const KernelTypeConverter &converter;
   const ConvertKernelToLLVMPassOptions &options;
+  Errors &errors;
   ScalarBuilder b;
   LLVM::LLVMPointerType pointer;
   Block *entry = nullptr, *exit = nullptr;
   Values scalarResults;
   std::optional<ScratchSlots> slots;
   std::optional<DeviceCalls> device;
-  llvm::MapVector<Attribute, int64_t> errors;
+  Value stream, taskExtents;
 };
 
 } // namespace
@@ -104,6 +120,24 @@ Value CFunctionBuilder::takeArgument(Type type) {
   return describe(buffer, data, extents, nextWord);
 }
 
+/// What a task takes from its caller, besides its range.
+Type CFunctionBuilder::contextType(TypeRange arguments) {
+  return LLVM::LLVMStructType::getLiteral(
+      b.getContext(),
+      llvm::map_to_vector(
+          arguments.drop_front(NumTaskArguments),
+          [&](Type type) { return converter.convertType(type); }));
+}
+
+/// Where a failed check leaves its extents, or a null pointer.
+Value CFunctionBuilder::failedExtents() {
+  if (taskExtents)
+    return taskExtents;
+  if (options.recordExtents)
+    return b.make<LLVM::AddressOfOp>(pointer, kFailedExtentsSymbol);
+  return b.make<LLVM::ZeroOp>(pointer);
+}
+
 void CFunctionBuilder::leave(int64_t code) {
   b.make<LLVM::BrOp>(ValueRange(b.make<LLVM::ConstantOp>(b.getI32Type(), code)),
                      exit);
@@ -122,10 +156,8 @@ void CFunctionBuilder::failUnless(Value condition, Operation *op,
     for (auto [i, extent] : llvm::enumerate(extents))
       b.make<LLVM::StoreOp>(
           reinterpret(extent, b.getI64Type()),
-          b.make<LLVM::GEPOp>(
-              pointer, b.getI64Type(),
-              b.make<LLVM::AddressOfOp>(pointer, kFailedExtentsSymbol),
-              ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(i)}));
+          b.make<LLVM::GEPOp>(pointer, b.getI64Type(), failedExtents(),
+                              ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(i)}));
   leave(code);
   b.setInsertionPointToEnd(before);
   constexpr uint32_t likely = 1U << 20;
@@ -160,6 +192,69 @@ void CFunctionBuilder::lower(func::ReturnOp exit) {
   leave(0);
 }
 
+static func::FuncOp calledTask(Operation *op) {
+  auto call = dyn_cast<func::CallOp>(op);
+  auto callee = call ? SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+                           op, call.getCalleeAttr())
+                     : nullptr;
+  return callee && isTask(callee) ? callee : nullptr;
+}
+
+void CFunctionBuilder::lower(func::CallOp call) {
+  LLVM::LLVMFuncOp task =
+      CFunctionBuilder(calledTask(call), converter, options, errors)
+          .buildTask();
+  Type type = contextType(call.getOperandTypes());
+  Values operands;
+  for (Value operand : call.getOperands())
+    operands.push_back(
+        reinterpret(operand, converter.convertType(operand.getType())));
+  Value captured = b.make<LLVM::PoisonOp>(type);
+  for (auto [i, operand] :
+       llvm::enumerate(llvm::drop_begin(operands, NumTaskArguments)))
+    captured = b.make<LLVM::InsertValueOp>(captured, operand, i);
+  ScalarBuilder top(b.getLoc(), entry, entry->begin());
+  Value context = top.make<LLVM::AllocaOp>(
+      pointer, type, top.make<LLVM::ConstantOp>(b.getI64Type(), 1));
+  b.make<LLVM::StoreOp>(captured, context);
+  Values arguments{context, operands[TaskFirst], operands[TaskEnd],
+                   operands[TaskCount], failedExtents()};
+
+  Block *before = b.getBlock();
+  Block *after = before->splitBlock(b.getInsertionPoint());
+  Block *check = b.createBlock(after, b.getI32Type(), b.getLoc());
+  Value code = check->getArgument(0);
+  b.make<LLVM::CondBrOp>(b.equal(code, b.zero(code.getType())), after,
+                         ValueRange(), exit, code);
+  Block *alone = b.createBlock(check);
+  b.make<LLVM::BrOp>(b.make<LLVM::CallOp>(task, arguments).getResults(), check);
+  Block *shared = b.createBlock(check);
+  arguments.insert(arguments.begin(), b.make<LLVM::AddressOfOp>(task));
+  b.make<LLVM::BrOp>(
+      b.make<LLVM::CallOp>(code.getType(), kRunTasksSymbol, arguments)
+          .getResults(),
+      check);
+  b.setInsertionPointToEnd(before);
+  b.make<LLVM::CondBrOp>(b.less(word(1), operands[TaskCount]), shared, alone);
+}
+
+static bool isRebase(Operation *op) {
+  return isa<UnrealizedConversionCastOp>(op) && op->hasAttr(kRebaseAttr);
+}
+
+void CFunctionBuilder::rebase(Operation *op) {
+  Value view = op->getOperand(0);
+  auto type = cast<MemRefType>(op->getResult(0).getType());
+  MemRefDescriptor strided(
+      reinterpret(view, converter.convertType(view.getType())));
+  Values extents;
+  for (unsigned dim : llvm::seq<unsigned>(type.getRank()))
+    if (type.isDynamicDim(dim))
+      extents.push_back(strided.size(b, b.getLoc(), dim));
+  op->getResult(0).replaceAllUsesWith(
+      describe(type, createAddress(b, view), extents, nullptr));
+}
+
 void CFunctionBuilder::lowerDeviceOp(Operation *op) {
   auto [status, result] = device->lower(b, op);
   failUnless(b.equal(status, b.zero(status.getType())), op, kDriverFailure);
@@ -169,31 +264,22 @@ void CFunctionBuilder::lowerDeviceOp(Operation *op) {
     op->getResult(0).replaceAllUsesWith(result);
 }
 
-void CFunctionBuilder::build(FunctionType signature) {
+/// Returns the block that used to be first, and goes on in the new one.
+Block *CFunctionBuilder::addEntryAndExit() {
   Region &body = source.getBody();
   Block *first = &body.front();
   entry = b.createBlock(first);
   exit = b.createBlock(&body, body.end(), b.getI32Type(), b.getLoc());
-
   b.setInsertionPointToStart(entry);
-  unsigned next = 0;
-  auto bindNext = [&] {
-    BlockArgument argument = first->getArgument(next++);
-    argument.replaceAllUsesWith(takeArgument(argument.getType()));
-  };
-  while (next < signature.getNumInputs())
-    bindNext();
-  for (Type result : signature.getResults()) {
-    if (isa<TensorType>(result) || source.getNumResults() == 0)
-      bindNext();
-    else
-      scalarResults.push_back(addParameter(pointer));
-  }
+  return first;
+}
+
+void CFunctionBuilder::lowerBody(Block *first) {
+  Region &body = source.getBody();
   unsigned numSlots = 0;
   body.walk(
       [&](ScratchOp op) { numSlots = std::max(numSlots, op.getSlot() + 1); });
   auto module = source->getParentOfType<ModuleOp>();
-  Value stream;
   if (module->hasAttr(gpu::GPUDialect::getContainerModuleAttrName())) {
     stream = addParameter(pointer);
     device.emplace(module, converter, entry, stream);
@@ -209,6 +295,7 @@ void CFunctionBuilder::build(FunctionType signature) {
   SmallVector<Operation *> ops;
   body.walk([&](Operation *op) {
     if (isa<RequireOp, cf::AssertOp, ScratchOp, func::ReturnOp>(op) ||
+        isRebase(op) || (!taskExtents && calledTask(op)) ||
         (device && DeviceCalls::handles(op)))
       ops.push_back(op);
   });
@@ -224,22 +311,68 @@ void CFunctionBuilder::build(FunctionType signature) {
       lower(scratch);
     else if (auto exit = dyn_cast<func::ReturnOp>(op))
       lower(exit);
+    else if (calledTask(op))
+      lower(cast<func::CallOp>(op));
+    else if (isRebase(op))
+      rebase(op);
+    else if (isa<func::CallOp>(op))
+      continue; // Its task has another caller; conversion reports it.
     else
       lowerDeviceOp(op);
     op->erase();
   }
+}
 
+LLVM::LLVMFuncOp CFunctionBuilder::createFunction(StringRef name) {
   b.setInsertionPoint(source);
   b.setLoc(source.getLoc());
   auto function = b.make<LLVM::LLVMFuncOp>(
-      options.symbolPrefix + source.getName().str(),
-      LLVM::LLVMFunctionType::get(b.getI32Type(),
-                                  llvm::to_vector(entry->getArgumentTypes())));
-  function.getBody().takeBody(body);
+      name, LLVM::LLVMFunctionType::get(
+                b.getI32Type(), llvm::to_vector(entry->getArgumentTypes())));
+  function.getBody().takeBody(source.getBody());
   function.setNoUnwind(true);
   // RISC-V returns an int sign-extended, and callers rely on it.
   function.setResultAttr(0, LLVM::LLVMDialect::getSExtAttrName(),
                          b.getUnitAttr());
+  return function;
+}
+
+LLVM::LLVMFuncOp CFunctionBuilder::buildTask() {
+  Block *first = addEntryAndExit();
+  Value captured = b.make<LLVM::LoadOp>(contextType(first->getArgumentTypes()),
+                                        addParameter(pointer));
+  for (BlockArgument argument : first->getArguments()) {
+    int64_t field = int64_t{argument.getArgNumber()} - NumTaskArguments;
+    Value value = field < 0 ? addParameter(b.getI64Type())
+                            : b.make<LLVM::ExtractValueOp>(captured, field);
+    argument.replaceAllUsesWith(reinterpret(value, argument.getType()));
+  }
+  taskExtents = addParameter(pointer);
+  lowerBody(first);
+  LLVM::LLVMFuncOp function = createFunction(source.getName());
+  function.setLinkage(LLVM::Linkage::Internal);
+  source.erase();
+  return function;
+}
+
+void CFunctionBuilder::buildKernel(FunctionType signature) {
+  Block *first = addEntryAndExit();
+  unsigned next = 0;
+  auto bindNext = [&] {
+    BlockArgument argument = first->getArgument(next++);
+    argument.replaceAllUsesWith(takeArgument(argument.getType()));
+  };
+  while (next < signature.getNumInputs())
+    bindNext();
+  for (Type result : signature.getResults()) {
+    if (isa<TensorType>(result) || source.getNumResults() == 0)
+      bindNext();
+    else
+      scalarResults.push_back(addParameter(pointer));
+  }
+  lowerBody(first);
+  LLVM::LLVMFuncOp function =
+      createFunction(options.symbolPrefix + source.getName().str());
   for (StringRef name :
        {kSignatureAttr, kNamesAttr, kWrittenAttr, kInPlaceAttr, kShapesAttr})
     if (Attribute value = source->getAttr(name))
@@ -248,6 +381,8 @@ void CFunctionBuilder::build(FunctionType signature) {
                     b.getArrayAttr(llvm::to_vector(errors.keys())));
   if (stream)
     function->setAttr(kStreamAttr, b.getUnitAttr());
+  if (Attribute threads = source->getParentOp()->getAttr(kThreadsAttr))
+    function->setAttr(kThreadsAttr, threads);
   source.erase();
 }
 
@@ -270,6 +405,7 @@ tile::createCFunction(func::FuncOp function,
            signature.getNumResults()))
     return function.emitOpError(
         "needs a body, and the buffers that --tile-bind-interface gives it");
-  CFunctionBuilder(function, converter, options).build(signature);
+  Errors errors;
+  CFunctionBuilder(function, converter, options, errors).buildKernel(signature);
   return success();
 }

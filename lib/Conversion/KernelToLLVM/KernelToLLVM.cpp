@@ -1,6 +1,8 @@
 #include "tile/Conversion/Passes.h"
 
 #include "CFunction.h"
+#include "ThreadRuntime.h"
+#include "tile/Transforms/Threads.h"
 
 namespace tile {
 #define GEN_PASS_DEF_CONVERTKERNELTOLLVMPASS
@@ -22,9 +24,19 @@ struct ConvertKernelToLLVM
       declareFailedExtents();
 
     ConvertKernelToLLVMPassOptions options{symbolPrefix, recordExtents};
-    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
-      if (failed(createCFunction(function, converter, options)))
+    SmallVector<func::FuncOp> kernels(module.getOps<func::FuncOp>());
+    bool hasTasks = llvm::any_of(kernels, isTask);
+    // A task is converted with the kernel that calls it, whose codes it shares.
+    llvm::erase_if(kernels, isTask);
+    for (func::FuncOp kernel : kernels)
+      if (failed(createCFunction(kernel, converter, options)))
         return signalPassFailure();
+    auto threads = module->getAttrOfType<IntegerAttr>(kThreadsAttr);
+    if ((threads || hasTasks) &&
+        failed(addThreadRuntime(
+            module,
+            threads ? threads.getValue().getLimitedValue(UINT_MAX) : 0)))
+      return signalPassFailure();
 
     if (failed(
             convertToLLVM(module, converter, RewritePatternSet(&getContext()))))
