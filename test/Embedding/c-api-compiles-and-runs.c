@@ -3,6 +3,7 @@
 #include "mlir-c/Diagnostics.h"
 #include "tile-c/Compiler.h"
 #include "tile-c/Dialect.h"
+#include "tile/Runtime/Threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,6 +79,30 @@ static void compileAndCall(MlirModule module, TileOptions options) {
   tileCompilationDestroy(compilation);
 }
 
+static void runAndCount(void *count, TileTask task, void *job,
+                        int64_t numTasks) {
+  for (int64_t i = 0; i < numTasks; ++i, ++*(int *)count)
+    task(job, i);
+}
+
+static void callOnThreads(MlirModule module) {
+  TileOptions options = tileOptionsCreate(TileTargetHost);
+  tileOptionsSetThreads(options, 2);
+  tileOptionsSetThreadGrain(options, 100);
+  TileJit jit = tileJitCreate(module, options);
+  REQUIRE(!tileJitIsNull(jit));
+  int tasks = 0;
+  TileThreads counting = {runAndCount, &tasks, 0};
+  ((void (*)(const TileThreads *))tileJitLookup(jit, text("tileSetThreads")))(
+      &counting);
+  Scaled *scaled = (Scaled *)tileJitLookup(jit, text("scaled"));
+  float x[1000] = {[999] = 3}, r[1000];
+  REQUIRE(scaled(2, x, 1000, x, 1000, r, 1000) == 0);
+  REQUIRE(r[999] == 9 && tasks == 8);
+  tileJitDestroy(jit);
+  tileOptionsDestroy(options);
+}
+
 static void runPasses(MlirContext context, TileOptions options) {
   MlirModule module = mlirModuleCreateParse(context, text(kSource));
   MlirPassManager passes = mlirPassManagerCreate(context);
@@ -130,6 +155,7 @@ int main(void) {
   REQUIRE(!mlirModuleIsNull(module));
   TileOptions options = tileOptionsCreate(TileTargetRVV);
   compileAndCall(module, options);
+  callOnThreads(module);
   runPasses(context, options);
   emitPTX(module);
 

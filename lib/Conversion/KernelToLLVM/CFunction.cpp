@@ -46,6 +46,8 @@ private:
   LLVM::LLVMFuncOp createFunction(StringRef name);
   LLVM::LLVMFuncOp buildTask();
 
+  int64_t codeOf(Operation *op, StringRef message, bool hasExtents);
+  void numberChecks(func::FuncOp function);
   void failUnless(Value condition, Operation *op, StringRef message,
                   ValueRange extents = {});
   void leave(int64_t code);
@@ -143,12 +145,17 @@ void CFunctionBuilder::leave(int64_t code) {
                      exit);
 }
 
+int64_t CFunctionBuilder::codeOf(Operation *op, StringRef message,
+                                 bool hasExtents) {
+  Attribute error = b.getArrayAttr(
+      {b.getStringAttr(message), op->getLoc(), b.getBoolAttr(hasExtents)});
+  return errors.try_emplace(error, errors.size() + 1).first->second;
+}
+
 /// Splits the block at the insertion point, and carries on in its second half.
 void CFunctionBuilder::failUnless(Value condition, Operation *op,
                                   StringRef message, ValueRange extents) {
-  Attribute error = b.getArrayAttr({b.getStringAttr(message), op->getLoc(),
-                                    b.getBoolAttr(!extents.empty())});
-  int64_t code = errors.try_emplace(error, errors.size() + 1).first->second;
+  int64_t code = codeOf(op, message, !extents.empty());
   Block *before = b.getBlock();
   Block *after = before->splitBlock(b.getInsertionPoint());
   Block *failure = b.createBlock(exit);
@@ -198,6 +205,19 @@ static func::FuncOp calledTask(Operation *op) {
                            op, call.getCalleeAttr())
                      : nullptr;
   return callee && isTask(callee) ? callee : nullptr;
+}
+
+/// Targets differ in the scratch memory that they take, but share a header, so
+/// the checks get their codes first.
+void CFunctionBuilder::numberChecks(func::FuncOp function) {
+  function.walk([&](Operation *op) {
+    if (auto check = dyn_cast<RequireOp>(op))
+      codeOf(op, check.getMessage(), !check.getExtents().empty());
+    else if (auto assertion = dyn_cast<cf::AssertOp>(op))
+      codeOf(op, assertion.getMsg(), /*hasExtents=*/false);
+    else if (func::FuncOp task = calledTask(op); task && function == source)
+      numberChecks(task);
+  });
 }
 
 void CFunctionBuilder::lower(func::CallOp call) {
@@ -356,6 +376,7 @@ LLVM::LLVMFuncOp CFunctionBuilder::buildTask() {
 }
 
 void CFunctionBuilder::buildKernel(FunctionType signature) {
+  numberChecks(source);
   Block *first = addEntryAndExit();
   unsigned next = 0;
   auto bindNext = [&] {

@@ -84,10 +84,21 @@ Value ScratchSlots::reserve(ScalarBuilder &b, unsigned slot, Value bytes,
 void ScratchSlots::releaseAll(ScalarBuilder &b) {
   for (unsigned slot : llvm::seq(count)) {
     Value block = b.make<LLVM::LoadOp>(pointerType(b), address(b, slot));
-    if (stream)
+    if (stream) {
       b.make<LLVM::CallOp>(b.getI32Type(), "tileGpuFree",
                            ValueRange{block, stream});
-    else
-      b.make<LLVM::CallOp>(TypeRange(), "free", block);
+      continue;
+    }
+    // Small problems leave many slots unused, and should not pay for a call.
+    Block *after = b.getBlock()->splitBlock(b.getInsertionPoint());
+    Block *release = b.getBlock()->splitBlock(b.getBlock()->end());
+    b.make<LLVM::CondBrOp>(
+        b.make<LLVM::ICmpOp>(LLVM::ICmpPredicate::ne, block,
+                             b.make<LLVM::ZeroOp>(pointerType(b))),
+        release, after);
+    b.setInsertionPointToStart(release);
+    b.make<LLVM::CallOp>(TypeRange(), "free", block);
+    b.make<LLVM::BrOp>(after);
+    b.setInsertionPointToStart(after);
   }
 }

@@ -19,6 +19,7 @@ public:
   Value reserve(ScalarBuilder &b, unsigned slot, Value bytes,
                 ValueRange factors);
 
+  /// The builder must be at the end of its block, and may be left in another.
   void releaseAll(ScalarBuilder &b);
 
 private:

@@ -6,7 +6,7 @@ if(TARGET MLIR OR TARGET Tile::Compiler)
   message(FATAL_ERROR "An application should not need MLIR")
 endif()
 
-tile_add_kernel(layer SOURCE ${SOURCE} TARGET ${KERNEL_TARGET} OPTIONS --symbol-prefix=app_)
+tile_add_kernel(layer SOURCE ${SOURCE} TARGET ${KERNEL_TARGET} ${MORE} OPTIONS --symbol-prefix=app_)
 if(KERNEL_TARGET STREQUAL "nvvm")
   add_executable(application gpu.c)
 else()
