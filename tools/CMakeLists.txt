@@ -12,6 +12,9 @@ target_link_libraries(tile-compile PRIVATE TileCommand TileRunner)
 target_link_libraries(tile-run PRIVATE TileCommand TileRunner)
 target_link_libraries(tile-lsp-server PRIVATE TileCompiler)
 
+# It reads the source tree, so it is not installed.
+configure_file(tile-bench.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tile-bench @ONLY)
+
 # A plugin shares MLIR with the program that loads it, which takes libMLIR.
 if(MLIR IN_LIST TILE_UPSTREAM_LIBS)
   add_library(TilePlugin MODULE Plugin.cpp)
