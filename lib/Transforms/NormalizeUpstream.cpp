@@ -147,6 +147,21 @@ static void decompose(func::FuncOp function) {
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
+/// Upstream's verifier refuses a static offset at the end of a static extent,
+/// even in an empty slice, such as an empty part of a concatenation gives.
+static void hideOffsetsAtEnd(tensor::InsertSliceOp insert) {
+  SmallVector<OpFoldResult> offsets = insert.getMixedOffsets();
+  ScalarBuilder b(insert);
+  for (auto [offset, extent] : llvm::zip(offsets, insert.getType().getShape()))
+    if (isa<Attribute>(offset) && isConstantIntValue(offset, extent))
+      offset = b.index(extent);
+  Values dynamic;
+  SmallVector<int64_t> numbers;
+  dispatchIndexOpFoldResults(offsets, dynamic, numbers);
+  insert.getOffsetsMutable().assign(dynamic);
+  insert.setStaticOffsets(numbers);
+}
+
 static void normalize(RewriterBase &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
   if (auto transpose = dyn_cast<linalg::TransposeOp>(op);
@@ -179,6 +194,7 @@ struct NormalizeUpstream
     if (fpContract)
       function.walk(contract);
     decompose(function);
+    function.walk(hideOffsetsAtEnd);
     IRRewriter rewriter(&getContext());
     function.walk([&](Operation *op) { normalize(rewriter, op); });
     function.walk(expandMathFunction);
