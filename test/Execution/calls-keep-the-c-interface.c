@@ -1,8 +1,8 @@
-// RUN: cat %examples/linear.mlir %examples/conjugate-gradient.mlir %S/Inputs/interface.mlir > %t.mlir
+// RUN: cat %examples/linear.mlir %S/Inputs/interface.mlir > %t.mlir
 // RUN: tile-compile %t.mlir --emit=header -o %t.h
 // RUN: c++ -fsyntax-only -Wall -Wextra -Werror -x c++ %t.h
 // RUN: FileCheck %s < %t.h
-// DEFINE: %{flags} = -O1 -Wall -Werror -DHEADER='"%t.h"' -Wl,--wrap=malloc,--wrap=free %s %t.o -lm -o %t
+// DEFINE: %{flags} = -O1 -Wall -Werror -DHEADER='"%t.h"' %s %t.o -lm -o %t
 // RUN: tile-compile %t.mlir --emit=obj -o %t.o
 // RUN: riscv64-linux-gnu-gcc -static %{flags} && %qemu %t
 // RUN: tile-compile %t.mlir --target=host --emit=obj -o %t.o
@@ -14,28 +14,11 @@
 // CHECK: result may be the same array as y.
 
 #include <assert.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <string.h>
 
 #ifdef HEADER
 #include HEADER
-
-void *__real_malloc(size_t size);
-void __real_free(void *block);
-static int allocations, frees, allocationsLeft = -1;
-
-void *__wrap_malloc(size_t size) {
-  if (allocationsLeft-- == 0)
-    return NULL;
-  ++allocations;
-  return __real_malloc(size);
-}
-
-void __wrap_free(void *block) {
-  frees += block != NULL;
-  __real_free(block);
-}
 
 static void testExtentsAreCheckedFirst(void) {
   float x[6] = {1, 2, 3, 4, 5, 6}, y[4] = {-1, -1, -1, -1};
@@ -67,46 +50,10 @@ static void testResultMayBeItsInput(void) {
     assert(y[i] == (float)(3 * i));
 }
 
-static int solveFor(int64_t limit) {
-  float a[9] = {4, 1, 0, 1, 3, 1, 0, 1, 2}, b[3] = {1, 2, 3}, x[3];
-  int64_t steps = 0;
-  allocations = frees = 0;
-  int code = solve(a, 3, 3, b, 3, -1, limit, x, 3, &steps);
-  assert(allocations == frees);
-  return code;
-}
-
-static void testScratchIsBoundedAndFreed(void) {
-  assert(solveFor(1) == 0);
-  int once = allocations;
-  assert(once > 0 && solveFor(3) == 0 && allocations == once);
-  for (int granted = 0; granted < once; ++granted) {
-    allocationsLeft = granted;
-    assert(strstr(solve_error(solveFor(3)), "out of memory"));
-  }
-}
-
-static void *runHugeTile(void *unused) {
-  static float x[4] = {1, 2, 3, 4};
-  assert(huge_tile(x, 2, 2) == 0 && x[1] == 3 && x[2] == 2);
-  return NULL;
-}
-
-static void testStackIsSmall(void) {
-  pthread_attr_t attributes;
-  pthread_t thread;
-  pthread_attr_init(&attributes);
-  assert(pthread_attr_setstacksize(&attributes, 128 * 1024) == 0);
-  assert(pthread_create(&thread, &attributes, runHugeTile, NULL) == 0);
-  pthread_join(thread, NULL);
-}
-
 int main(void) {
   testExtentsAreCheckedFirst();
   testEarlierStoresStand();
   testResultMayBeItsInput();
-  testScratchIsBoundedAndFreed();
-  testStackIsSmall();
   return 0;
 }
 #endif

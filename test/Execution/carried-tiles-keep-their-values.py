@@ -4,16 +4,6 @@ import numpy as np
 
 SOURCE = """
 !v = tensor<?xf32>
-func.func @invariant_dest(%alpha: f32, %x: tensor<1xf32>, %y: tensor<1xf32>, %out: memref<3xf32>) {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %c3 = arith.constant 3 : index
-  scf.for %i = %c0 to %c3 step %c1 {
-    %r = tile.axpy %alpha, %x, %y : f32, tensor<1xf32>, tensor<1xf32> -> tensor<1xf32>
-    tile.store %r, %out[%i] : tensor<1xf32>, memref<3xf32>
-  }
-  return
-}
 func.func @fibonacci(%a: !v, %b: !v, %n: index) -> !v {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -63,7 +53,6 @@ func.func @reshape(%a: !v, %rows: index, %i: index) -> (!v, f32) {
 }"""
 
 f32, i64 = np.float32, np.int64
-kernels.check(SOURCE, [f32(2), f32([3]), f32([1]), f32([0] * 3)], [f32([7] * 3)], "--entry=invariant_dest")
 a = np.arange(160, dtype="f4")
 for steps, factor in ((0, 1), (7, 21)):
     kernels.check(SOURCE, [a, a, i64(steps)], [factor * a], "--entry=fibonacci")

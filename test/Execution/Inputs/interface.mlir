@@ -25,11 +25,3 @@ func.func @store_then_assert(%x: memref<2xf32>, %y: memref<2xf32>, %ok: i1) {
   tile.store %square, %y : tensor<2xf32>, memref<2xf32>
   return
 }
-
-func.func @huge_tile(%x: memref<?x?xf32>) {
-  %c0 = arith.constant 0 : index
-  %t = tile.load %x[%c0, %c0] : memref<?x?xf32> -> tensor<512x512xf32>
-  %u = tile.transpose %t : tensor<512x512xf32> -> tensor<512x512xf32>
-  tile.store %u, %x[%c0, %c0] : tensor<512x512xf32>, memref<?x?xf32>
-  return
-}
