@@ -1,61 +1,76 @@
-"""Compares random programs with the evaluator, and cuts a failing one to its shortest failing prefix."""
+"""Compares random programs on every target with the evaluator, and shrinks those that fail."""
 
 import argparse
 import os
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import groupby
+from pathlib import Path
 
-import kernels
-from programs import Program
+from fuzzer import reproducer
+from fuzzer.builds import build_folder, builds_for
+from fuzzer.generator import generate
+from fuzzer.job import Case
+from fuzzer.shrink import shrink
 
-VECTOR_RUNS = [
-    "--vlen=128",
-    "--vlen=256 --mtune=spacemit-x60",
-    "--vlen=512 --mtune=sifive-x280",
-    "--vlen=1024 --no-fuse",
-    "--vlen=128 --mtune=sifive-x280 --march=rv64gcv_zvfh",
-]
-
-
-def failure(program, runs):
-    try:
-        kernels.check(program.text(), program.inputs.values(), program.expected(), targets=runs)
-    except kernels.Failure as error:
-        return str(error)
-    return ""
+# These many seeds share a module and its options, whichever range is asked for.
+BATCH = 25
 
 
-def try_seed(seed, runs):
-    runs = runs or [
-        "--target=host" + " --no-fuse" * (seed % 2),
-        VECTOR_RUNS[seed % len(VECTOR_RUNS)],
-        "--target=nvvm" + " --no-fuse" * (seed % 3 == 0),
-    ]
-    statements = 1 + seed % 11
-    if not failure(Program(seed, statements), runs):
-        return ""
-    for prefix in range(statements + 1):
-        program = Program(seed, prefix)
-        if why := failure(program, runs):
-            shapes = ", ".join(f"{value.name} {value.shape}" for value in program.inputs if value.shape)
-            return f"seed {seed}: {why[:1000]}\n// {shapes}\n{program.text()}"
-    return f"seed {seed} failed once, and then passed"
+def try_seeds(seeds, args, cache):
+    """The first failure of each program that has one, as (seed, build, failure)."""
+    cases, found = {Case(generate(seed), f"f{seed}"): seed for seed in seeds}, []
+    for build in builds_for(seeds[0] // BATCH, args.every_build):
+        if cases and build.target in (args.target or [build.target]):
+            found += [(cases.pop(case), *rest) for case, rest in build.failures(list(cases), cache).items()]
+    return sorted(found, key=lambda each: each[0])
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=500, help="the number of programs (500)")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes (one a core)")
+    parser.add_argument(
+        "--target", action="append", choices=["rvv", "nvvm", "host"], help="leave out the others"
+    )
+    parser.add_argument("--every-build", action="store_true", help="run nvvm and host both fused and unfused")
+    parser.add_argument("--shrink", type=int, default=3, metavar="N", help="shrink the first N failures (3)")
+    parser.add_argument("--reproducers", type=Path, metavar="FOLDER", help="where they go (build/fuzz)")
+    args = parser.parse_args()
+    if args.first < 0 or args.count < 1 or args.jobs < 1:
+        parser.error("--count and --jobs must be positive, and --first must not be negative")
+    return args
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=500)
-    parser.add_argument("--run", action="append", help="tile-run's flags; by default they vary with the seed")
-    args = parser.parse_args()
-    failures = 0
-    with ProcessPoolExecutor(os.cpu_count()) as pool:
-        for report in pool.map(partial(try_seed, runs=args.run), range(args.first, args.first + args.count)):
-            if report:
-                print(report, flush=True)
-                failures += 1
-    print(f"{args.count - failures} programs agree, {failures} do not")
+    args = parse_arguments()
+    batches = [
+        list(seeds) for _, seeds in groupby(range(args.first, args.first + args.count), lambda s: s // BATCH)
+    ]
+    done = failures = 0
+    with tempfile.TemporaryDirectory() as cache, ProcessPoolExecutor(args.jobs) as pool:
+        try:
+            for seeds, found in zip(
+                batches, pool.map(partial(try_seeds, args=args, cache=Path(cache)), batches)
+            ):
+                for seed, build, failure in found:
+                    case = Case(generate(seed), "f")
+                    failures += 1
+                    if failures <= args.shrink:
+                        case, failure = shrink(case, build, failure, Path(cache))
+                    folder = (args.reproducers or build_folder() / "fuzz") / f"seed-{seed}"
+                    report = reproducer.save(case, build, failure, folder).splitlines()
+                    shown = report if failures <= args.shrink else report[:2] + report[-1:]
+                    print(f"seed {seed}:", "\n".join(shown), flush=True)
+                done += len(seeds)
+                print(f"{done} of {args.count} programs, {failures} failing", file=sys.stderr, flush=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    seconds = sum(os.times()[:4])
+    print(f"{done - failures} programs agree, {failures} do not ({seconds / done:.2f} CPU seconds a program)")
     return 1 if failures else 0
 
 

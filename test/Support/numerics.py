@@ -60,7 +60,8 @@ def accumulator(dtype):
     return np.promote_types(dtype, "i4")
 
 
-def _exact_fma(a, b, c):
+def exact_fma(a, b, c):
+    """On Python's floats, slowly."""
     if not (np.isfinite(a) and np.isfinite(b)):
         return a * b + c
     if not np.isfinite(c):
@@ -74,24 +75,48 @@ def _exact_fma(a, b, c):
         return np.inf if exact > 0 else -np.inf
 
 
+def _two_sum(a, b):
+    """The rounded sum, and what it lacks."""
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+def _sum_to_odd(a, b):
+    """An inexact sum takes its odd neighbour, so that a later, coarser rounding is right."""
+    total, error = map(np.asarray, _two_sum(a, b))
+    inexact, bits = np.abs(error) > 0, total.view("i8")
+    return np.asarray((bits - (inexact & ((error.view("i8") ^ bits) < 0))) | inexact).view("f8")
+
+
+def _halves(x):
+    scaled = x * (2.0**27 + 1)
+    high = scaled - (scaled - x)
+    return high, x - high
+
+
+def _fma64(a, b, c):
+    """Boldo and Melquiond's emulation, with fractions wherever it could overflow or underflow."""
+    product, (a_high, a_low), (b_high, b_low) = a * b, _halves(a), _halves(b)
+    rest = a_low * b_low - (((product - a_high * b_high) - a_low * b_high) - a_high * b_low)
+    total, error = _two_sum(c, product)
+    is_plain = (a == 0) | (b == 0) | ~np.isfinite(a) | ~np.isfinite(b)
+    result = np.where(is_plain, total, np.where(np.isfinite(c), total + _sum_to_odd(rest, error), c))
+    is_extreme = (np.abs(product) < 1e-270) | (np.maximum(np.abs(product), np.abs(c)) > 1e290)
+    redo = ~is_plain & np.isfinite(c) & (is_extreme | (np.abs(a) > 1e290) | (np.abs(b) > 1e290))
+    if redo.any():
+        result[redo] = list(map(exact_fma, *(x[redo].tolist() for x in np.broadcast_arrays(a, b, c))))
+    return result
+
+
 def fma(a, b, c):
     """a * b + c in c's type, rounded once."""
-    a, b, c = np.broadcast_arrays(cast(a, c.dtype), cast(b, c.dtype), c)
+    a, b = cast(a, c.dtype), cast(b, c.dtype)
     if not is_float(c.dtype):
         return np.asarray(a * b + c)
     if c.dtype == "f8":
-        values = map(_exact_fma, a.ravel().tolist(), b.ravel().tolist(), c.ravel().tolist())
-        return np.array(list(values), "f8").reshape(c.shape)
-    # An f64 sum can round to f32 wrongly only if it lands on a tie; those few are redone exactly.
-    wide = np.asarray(a.astype("f8") * b + c)
-    result = wide.astype("f4")
-    other = np.nextafter(result, np.where(wide > result, np.inf, -np.inf).astype("f4"))
-    nearest = np.clip(result.astype("f8"), -(2.0**128), 2.0**128)
-    for at in map(tuple, np.argwhere(np.isfinite(wide) & (2 * wide == nearest + other))):
-        error = Fraction(float(a[at])) * Fraction(float(b[at])) + Fraction(float(c[at])) - Fraction(wide[at])
-        if error:
-            result[at] = np.nextafter(wide[at], np.inf if error > 0 else -np.inf)
-    return result
+        return _fma64(a, b, c)
+    return _sum_to_odd(a.astype("f8") * b.astype("f8"), c.astype("f8")).astype("f4")
 
 
 def _extremum(a, b, sign):
@@ -134,6 +159,7 @@ def matmul(a, b, acc=None):
     result = np.zeros(shape, accumulator(a.dtype))
     if acc is not None:
         result[...] = acc
+    a, b = compute(a), compute(b)
     for k in range(a.shape[-1]):
         result = fma(a[..., k : k + 1], b[..., k : k + 1, :], result)
     return result

@@ -1,0 +1,1 @@
+"""Differential testing of the compiler; see docs/testing.md."""

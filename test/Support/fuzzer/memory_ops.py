@@ -1,0 +1,191 @@
+"""Inputs, constants, and the ops on buffers."""
+
+import numerics
+import numpy as np
+
+from .ir import INDEX, Op, join, require, scalar, static
+from .tile_ops import require_numbers, require_tiles
+
+
+def literal(number):
+    """One element, as MLIR writes it."""
+    return f"0x{number.tobytes()[::-1].hex().upper()}" if numerics.is_float(number.dtype) else str(number)
+
+
+class Input(Op):
+    """An array of type `given`. Its `form` is "argument", or a way to write a constant."""
+
+    form = "argument"
+    CONSTANT_FORMS = ("dense", "resource", "global", "splat")
+
+    def infer(self):
+        require(self.form == "argument" or not any(self.given.dynamic))
+        return self.given
+
+    def text(self, out):
+        (value,), data = self.results, self.array.tobytes().hex().upper()
+        symbol = f"{out.symbol}_{value.name[1:]}"
+        if self.form == "argument":
+            out.arguments.append((value, self.array))
+            return ""
+        if self.type.kind == "scalar":
+            return f"arith.constant {literal(self.array)} : {self.type}"
+        contents = f'dense<"0x{data}">' if data else "dense<>"
+        if self.form == "global":
+            buffer = self.type.but(kind="memref")
+            out.globals.append(f'memref.global "private" constant @{symbol} : {buffer} = {contents}')
+            address = out.temporary(f"memref.get_global @{symbol} : {buffer}")
+            return f"tile.load {address} : {buffer} -> {self.type}"
+        if self.form == "resource" and data:
+            out.globals.append(f'{{-# dialect_resources: {{builtin: {{{symbol}: "0x08000000{data}"}}}} #-}}')
+            contents = f"dense_resource<{symbol}>"
+        return f"arith.constant {contents} : {self.type}"
+
+    def run(self, frame):
+        if self.given.kind != "memref":
+            return [self.array]
+        if self not in frame.buffers:
+            frame.buffers[self] = self.array.copy()
+        return [frame.buffers[self]]
+
+    def resize(self, new_extent):
+        self.given = self.given.but(shape=tuple(map(new_extent, self.given.shape)))
+        self.array = np.asarray(self.array[(..., *map(slice, self.given.shape))])
+
+
+class Scratch(Op):
+    """A new buffer that holds a tile."""
+
+    def infer(self, a):
+        require_tiles(a)
+        return a.but(kind="memref")
+
+    def text(self, out, a):
+        extents = [extent for extent, dynamic in zip(out.extents(a), a.type.dynamic) if dynamic]
+        out.line(f"{self.results[0]} = memref.{self.name}({join(extents)}) : {self.type}")
+        out.line(f"tile.store {a}, {self.results[0]} : {a.type}, {self.type}")
+
+    def compute(self, a):
+        return a.copy()
+
+
+def place(buffer, offsets):
+    return f"{buffer}[{join(offsets)}]" if offsets else str(buffer)
+
+
+def corner(buffer, offsets):
+    return [int(offset) for offset in offsets] or [0] * buffer.ndim
+
+
+def require_window(buffer, tile, offsets):
+    require_tiles(tile)
+    require(buffer.kind == "memref" and (buffer.element, buffer.rank) == (tile.element, tile.rank))
+    if offsets:
+        require(list(offsets) == [INDEX] * tile.rank and not any(tile.dynamic))
+    else:
+        require(buffer.shape == tile.shape)
+
+
+class Load(Op):
+    """Of the whole buffer, or with offsets of a window of `shape`."""
+
+    access, shape = "read", ()
+
+    def infer(self, buffer, *offsets):
+        tile = static(buffer.element, self.shape) if offsets else buffer.but(kind="tensor", layout="")
+        require_window(buffer, tile, offsets)
+        return tile
+
+    def text(self, out, buffer, *offsets):
+        return f"tile.load {place(buffer, offsets)} : {buffer.type} -> {self.type}"
+
+    def compute(self, buffer, *offsets):
+        return numerics.load(buffer, corner(buffer, offsets), self.shape) if offsets else buffer.copy()
+
+    def resize(self, new_extent):
+        self.shape = tuple(map(new_extent, self.shape))
+
+    @property
+    def window(self):
+        return self.operands[1:], self.type.shape
+
+
+class Store(Op):
+    """A store, or with the access "add" an atomic add."""
+
+    access = "write"
+
+    def infer(self, buffer, tile, *offsets):
+        require_window(buffer, tile, offsets)
+        if self.access == "add" and tile.is_float:
+            # Sums of small integers are exact, so their order cannot show.
+            source = self.operands[1].op
+            require(tile.element in ("f32", "f64") and getattr(source, "name", "") == "cast")
+            require(source.operands[0].type.element == "i8" and isinstance(self.operands[0].op, Input))
+            start = self.operands[0].op.array
+            require(np.all((start == np.rint(start)) & (np.abs(start) < 128)))
+
+    def text(self, out, buffer, tile, *offsets):
+        name = "atomic_add" if self.access == "add" else "store"
+        return f"tile.{name} {tile}, {place(buffer, offsets)} : {tile.type}, {buffer.type}"
+
+    def run(self, frame, buffer, tile, *offsets):
+        at = corner(buffer, offsets)
+        if self.access == "add":
+            tile = np.asarray(tile + numerics.load(buffer, at, tile.shape))
+        numerics.store(tile, buffer, at)
+        return []
+
+    @property
+    def window(self):
+        return self.operands[2:], self.operands[1].type.shape
+
+
+def element_at(out, array, hidden):
+    """The indices of the element that scalar accesses use."""
+    return join(out.index(n // 2, hidden) for n in array.type.shape)
+
+
+def middle(array):
+    return (..., *(n // 2 for n in array.shape))
+
+
+class ReadElement(Op):
+    """`memref.load` or `tensor.extract`."""
+
+    @property
+    def access(self):
+        return "read" * (self.operands[0].type.kind == "memref")
+
+    def infer(self, array):
+        require(array.kind != "scalar" and array.size > 0 and array.element in numerics.TYPES)
+        return scalar(array.element)
+
+    def text(self, out, array):
+        name = "memref.load" if self.access else "tensor.extract"
+        return f"{name} {array}[{element_at(out, array, self.hidden)}] : {array.type}"
+
+    def compute(self, array):
+        return array[middle(array)].copy()
+
+
+class WriteElement(Op):
+    """`memref.store` or `tensor.insert`."""
+
+    @property
+    def access(self):
+        return "write" * (self.operands[0].type.kind == "memref")
+
+    def infer(self, array, number):
+        require_numbers(number)
+        require(array.kind != "scalar" and array.size > 0 and number == scalar(array.element))
+        return [] if self.access else array
+
+    def text(self, out, array, number):
+        start = f"memref.store {number}," if self.access else f"tensor.insert {number} into"
+        return f"{start} {array}[{element_at(out, array, self.hidden)}] : {array.type}"
+
+    def compute(self, array, number):
+        array = array if self.access else array.copy()
+        array[middle(array)] = number
+        return array
