@@ -186,9 +186,9 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
   for (const RunOptions &options : plan(flags, compile)) {
     FailureOr<RunResult> result = run(*entry, *inputs, options);
     bool isGpu = options.compile.target == Target::NVVM;
+    bool mayReorder = (isGpu || compile.threads) && hasFloatAtomics(module);
     if (failed(result) ||
-        (first && failed(compare(*entry, *first, *result,
-                                 isGpu && hasFloatAtomics(module)))))
+        (first && failed(compare(*entry, *first, *result, mayReorder))))
       return failure();
     if (isGpu && !first)
       llvm::errs() << "ran as " << result->place << '\n';

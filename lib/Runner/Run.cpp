@@ -127,6 +127,11 @@ static LogicalResult checkInputs(func::FuncOp entry, ArrayRef<Array> inputs) {
 FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
                                const RunOptions &given) {
   Location loc = entry.getLoc();
+  // Its results have become arguments, which the inputs would not describe.
+  if (entry->hasAttr(kSignatureAttr))
+    return emitError(loc, "'")
+           << entry.getName()
+           << "' is already bound to buffers; run the source that it came from";
   RunOptions options = given;
   Target target = options.compile.target;
   options.compile.emulate = target == Target::NVVM && usesEmulator(given);
