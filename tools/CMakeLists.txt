@@ -14,6 +14,9 @@ target_link_libraries(tile-lsp-server PRIVATE TileCompiler)
 
 # It reads the source tree, so it is not installed.
 configure_file(tile-bench.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tile-bench @ONLY)
+# It builds its baselines itself. This only tells clang-tidy that they are C.
+add_library(TileBaselines OBJECT EXCLUDE_FROM_ALL
+  bench/baselines/plain.c bench/baselines/upstream.c)
 
 # A plugin shares MLIR with the program that loads it, which takes libMLIR.
 if(MLIR IN_LIST TILE_UPSTREAM_LIBS)

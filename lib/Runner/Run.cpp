@@ -3,6 +3,7 @@
 #include "Call.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Attributes.h"
+#include "llvm/IR/Module.h"
 
 using namespace tile;
 
