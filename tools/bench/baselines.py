@@ -6,7 +6,7 @@ from string import Template
 from .cores import Core
 from .programs import run
 
-SOURCES = Path(__file__).with_name("baselines")
+SOURCES = Path(__file__).resolve().with_name("baselines")
 
 
 def clang(core: Core, *arguments: str | Path) -> None:
@@ -32,7 +32,8 @@ def upstream_mlir(core: Core, folder: Path) -> Path:
     lowered = run(
         "mlir-opt",
         SOURCES / "upstream.mlir",
-        f'--transform-preload-library=transform-library-paths="{schedule}"',
+        # A full path might hold a comma, which would split it.
+        f"--transform-preload-library=transform-library-paths={schedule.name}",
         "--transform-interpreter=entry-point=on_tensors",
         f"--one-shot-bufferize=bufferize-function-boundaries {plain_layouts}",
         "--canonicalize",
@@ -52,6 +53,7 @@ def upstream_mlir(core: Core, folder: Path) -> Path:
         "--convert-vector-to-llvm=reassociate-fp-reductions",
         "--convert-to-llvm",
         "--reconcile-unrealized-casts",
+        folder=folder,
     )
     run("mlir-translate", "--mlir-to-llvmir", "-o", ir, stdin=lowered)
     clang(core, "-Wno-override-module", "-fuse-ld=lld", "-r", ir, SOURCES / "upstream.c", "-o", output)

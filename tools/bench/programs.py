@@ -8,11 +8,11 @@ class Failure(Exception):
     """Ends the benchmark with a message."""
 
 
-def run(*command: str | Path, stdin: str = "") -> str:
+def run(*command: str | Path, stdin: str = "", folder: Path | None = None) -> str:
     """What the program printed, on either stream."""
     try:
         done = subprocess.run(
-            command, input=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            command, input=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, cwd=folder
         )
     except FileNotFoundError:
         raise Failure(f"cannot find {command[0]}; `tools/dev bench` installs what is needed") from None
