@@ -33,7 +33,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
     llvm.return
   }
 
-  llvm.func private @__tile_get_threads() -> !threads attributes {no_unwind} {
+  llvm.func internal @__tile_get_threads() -> !threads attributes {no_unwind} {
     %null = llvm.mlir.zero : !p
     %current = llvm.mlir.addressof @__tile_threads : !p
     %given = llvm.load %current atomic acquire {alignment = 8} : !p -> !p
@@ -48,7 +48,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
   }
 
   // Those that this thread may run on, or zero if the system does not say.
-  llvm.func private @__tile_count_processors() -> i64 attributes {no_unwind} {
+  llvm.func internal @__tile_count_processors() -> i64 attributes {no_unwind} {
     %zero = llvm.mlir.constant(0) : i64
     %one = llvm.mlir.constant(1) : i64
     %words = llvm.mlir.constant(128) : i64
@@ -70,7 +70,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
     llvm.return %count : i64
   }
 
-  llvm.func private @__tile_count_threads() -> i64 attributes {no_unwind} {
+  llvm.func internal @__tile_count_threads() -> i64 attributes {no_unwind} {
     %zero = llvm.mlir.constant(0) : i64
     %one = llvm.mlir.constant(1) : i64
     %most = llvm.mlir.constant(65536) : i64
@@ -91,7 +91,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
   }
 
   // Keeps the failure that running the tasks in order would have met.
-  llvm.func private @__tile_fail_task(%job: !p, %index: i64, %code: i32, %extents: !p)
+  llvm.func internal @__tile_fail_task(%job: !p, %index: i64, %code: i32, %extents: !p)
       attributes {no_unwind} {
     %open = llvm.mlir.constant(0 : i32) : i32
     %held = llvm.mlir.constant(1 : i32) : i32
@@ -123,7 +123,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
   }
 
   // A TileTask. It does nothing once an earlier one has failed.
-  llvm.func private @__tile_run_task(%job: !p, %index: i64) attributes {no_unwind} {
+  llvm.func internal @__tile_run_task(%job: !p, %index: i64) attributes {no_unwind} {
     %one = llvm.mlir.constant(1) : i64
     %success = llvm.mlir.constant(0 : i32) : i32
     %extents = llvm.alloca %one x !extents : (i64) -> !p
@@ -161,7 +161,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
   }
 
   // Returns whether there is a thread to join.
-  llvm.func private @__tile_start_worker(%job: !p, %thread: !p) -> i1 attributes {no_unwind} {
+  llvm.func internal @__tile_start_worker(%job: !p, %thread: !p) -> i1 attributes {no_unwind} {
     %zero = llvm.mlir.constant(0) : i64
     %one = llvm.mlir.constant(1) : i64
     %spare_field = llvm.getelementptr %job[0, 6] : (!p) -> !p, !job
@@ -179,7 +179,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
     llvm.return %started : i1
   }
 
-  llvm.func private @__tile_join_worker(%started: i1, %thread: !p) attributes {no_unwind} {
+  llvm.func internal @__tile_join_worker(%started: i1, %thread: !p) attributes {no_unwind} {
     llvm.cond_br %started, ^join, ^done
   ^join:
     %null = llvm.mlir.zero : !p
@@ -192,7 +192,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
 
   // Each worker starts two more. All take tasks until none is left, so a thread
   // that fails to start leaves nothing undone.
-  llvm.func private @__tile_work(%job: !p) -> !p attributes {no_unwind} {
+  llvm.func internal @__tile_work(%job: !p) -> !p attributes {no_unwind} {
     %one = llvm.mlir.constant(1) : i64
     %left = llvm.alloca %one x i64 : (i64) -> !p
     %right = llvm.alloca %one x i64 : (i64) -> !p
@@ -215,7 +215,7 @@ static constexpr llvm::StringLiteral kRuntime = R"mlir(
     llvm.return %job : !p
   }
 
-  llvm.func private @__tile_run_tasks(%function: !p, %context: !p, %first: i64, %end: i64,
+  llvm.func internal @__tile_run_tasks(%function: !p, %context: !p, %first: i64, %end: i64,
                                       %tasks: i64, %extents: !p) -> i32 attributes {no_unwind} {
     %one = llvm.mlir.constant(1) : i64
     %null = llvm.mlir.zero : !p

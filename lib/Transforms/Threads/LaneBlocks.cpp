@@ -87,24 +87,19 @@ static void sumBlockSums(ScalarBuilder &b, Nest nest, Value sums) {
   nest.create(b, b.getLoc());
 }
 
+Value tile::countLaneBlocks(ScalarBuilder &b, ValueRange extents) {
+  return b.div(b.add(productOf(b, extents), b.index(kLaneBlock - 1)),
+               b.index(kLaneBlock));
+}
+
 void tile::splitIntoBlocks(ScalarBuilder &b, TaskBuilder &tasks, Operation *op,
-                           const Nest &nest, ValueRange extents, Value work) {
-  Value blocks = b.div(b.add(productOf(b, extents), b.index(kLaneBlock - 1)),
-                       b.index(kLaneBlock));
-  Value count = b.min(tasks.countTasks(b, work, kTasksPerThread), blocks);
-  auto shared = [&] {
-    Value sums = b.make<memref::AllocOp>(
-        MemRefType::get(ShapedType::kDynamic, nest.accumulatorType()), blocks);
-    tasks.launch(b, op, blocks, count, [&](Value first, Value end) {
-      b.forLoop(first, end, b.index(1),
-                [&](Value block) { sumBlock(b, nest, extents, block, sums); });
-    });
-    sumBlockSums(b, nest, sums);
-    return Values();
-  };
-  auto alone = [&] {
-    b.clone(*op);
-    return Values();
-  };
-  b.ifElse(b.less(b.index(1), count), shared, alone);
+                           const Nest &nest, ValueRange extents, Value count) {
+  Value blocks = countLaneBlocks(b, extents);
+  Value sums = b.make<memref::AllocOp>(
+      MemRefType::get(ShapedType::kDynamic, nest.accumulatorType()), blocks);
+  tasks.launch(b, op, blocks, count, [&](Value first, Value end) {
+    b.forLoop(first, end, b.index(1),
+              [&](Value block) { sumBlock(b, nest, extents, block, sums); });
+  });
+  sumBlockSums(b, nest, sums);
 }

@@ -9,10 +9,12 @@ namespace tile {
 
 bool canSplitIntoBlocks(const Nest &nest);
 
-/// Tasks sum whole blocks, and the caller then sums their results, which is the
-/// lane order itself. With one task or one block, `op` runs as it is.
+Value countLaneBlocks(ScalarBuilder &b, ValueRange extents);
+
+/// `count` tasks sum whole blocks, and the caller then sums their results,
+/// which is the lane order itself. There must be several blocks.
 void splitIntoBlocks(ScalarBuilder &b, TaskBuilder &tasks, Operation *op,
-                     const Nest &nest, ValueRange extents, Value work);
+                     const Nest &nest, ValueRange extents, Value count);
 
 } // namespace tile
 

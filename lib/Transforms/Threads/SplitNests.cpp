@@ -55,6 +55,8 @@ private:
   SmallVector<Cut> findCuts();
   void launch(const Cut &cut, Value count);
   void launchFirstWith(Value enough, ArrayRef<Cut> cuts, Value count);
+  void shareIfWorthwhile(Value work, Value units,
+                         function_ref<void(Value count)> share);
 
   Operation *op;
   Nest nest;
@@ -152,6 +154,18 @@ void Splitter::launchFirstWith(Value enough, ArrayRef<Cut> cuts, Value count) {
       });
 }
 
+/// The op stays as it is for the calls in which it would be one task.
+void Splitter::shareIfWorthwhile(Value work, Value units,
+                                 function_ref<void(Value)> share) {
+  Value count = b.min(
+      tasks.countTasks(b, work, isProduct() ? 1 : kTasksPerThread), units);
+  auto branch =
+      b.make<scf::IfOp>(b.less(b.index(1), count), /*withElseRegion=*/true);
+  op->moveBefore(branch.elseYield());
+  b.setInsertionPoint(branch.thenYield());
+  share(count);
+}
+
 void Splitter::run() {
   for (unsigned loop : llvm::seq(nest.numLoops())) {
     auto [array, dim] = nest.extentSource(loop);
@@ -160,22 +174,21 @@ void Splitter::run() {
   Value work = workOf(b, nest, extents);
   if (tasks.isKnownToBeSmall(work) || !isIndependent())
     return;
-  if (canSplitIntoBlocks(nest)) {
-    splitIntoBlocks(b, tasks, op, nest, extents, work);
-    return op->erase();
-  }
+  if (canSplitIntoBlocks(nest))
+    return shareIfWorthwhile(
+        work, countLaneBlocks(b, extents), [&](Value count) {
+          splitIntoBlocks(b, tasks, op, nest, extents, count);
+        });
   SmallVector<Cut> cuts = findCuts();
   if (cuts.empty())
     return;
-  Value count = tasks.countTasks(b, work, isProduct() ? 1 : kTasksPerThread);
   Value most = cuts.front().units;
   for (const Cut &cut : llvm::drop_begin(cuts))
     most = b.max(most, cut.units);
-  Value enough =
-      b.select(b.less(b.index(1), count),
-               b.min(most, b.mul(count, b.index(kUnitsPerTask))), b.index(0));
-  launchFirstWith(enough, cuts, count);
-  op->erase();
+  shareIfWorthwhile(work, most, [&](Value count) {
+    launchFirstWith(b.min(most, b.mul(count, b.index(kUnitsPerTask))), cuts,
+                    count);
+  });
 }
 
 static bool isPlainOperand(Value operand) {
