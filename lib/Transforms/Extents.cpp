@@ -160,6 +160,13 @@ static bool isDefinedBefore(Value value, Operation *point) {
   return ancestor && (!producer || producer->isBeforeInBlock(ancestor));
 }
 
+/// The iterations of a grid run at once, so each needs a buffer of its own.
+static bool mayAllocateAt(Operation *op, Operation *point) {
+  return isa<memref::AllocOp>(op) &&
+         op->getParentOfType<scf::ForallOp>() ==
+             point->getParentOfType<scf::ForallOp>();
+}
+
 bool tile::hoistBefore(Value value, Operation *point) {
   // A depth-first walk that lists each op after those it uses.
   SetVector<Operation *> slice;
@@ -175,7 +182,7 @@ bool tile::hoistBefore(Value value, Operation *point) {
       continue;
     if (!op || op == point || isa<linalg::IndexOp>(op) ||
         op->getNumRegions() != 0 || isa<TensorType>(next.getType()) ||
-        !(isPure(op) || isa<memref::AllocOp>(op)))
+        !(isPure(op) || mayAllocateAt(op, point)))
       return false;
     pending.emplace_back(next, true);
     for (Value operand : op->getOperands())

@@ -1,6 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "Tasks.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -63,6 +64,17 @@ private:
 
 } // namespace
 
+/// Whether `op` may run ahead of the checks that guard it. Affine ops claim to
+/// be pure even when they divide by a variable.
+static bool isHarmless(Operation *op) {
+  if (!isa<affine::AffineDialect>(op->getDialect()))
+    return op->getNumRegions() == 0 && isPure(op);
+  auto map = op->getAttrOfType<AffineMapAttr>("map");
+  return map && isPure(op) &&
+         llvm::all_of(map.getValue().getResults(),
+                      [](AffineExpr expr) { return expr.isPureAffine(); });
+}
+
 /// What `value` will be, or null.
 Value Estimate::evaluate(Value value) {
   if (!grid.getRegion().isAncestor(value.getParentRegion()))
@@ -70,7 +82,7 @@ Value Estimate::evaluate(Value value) {
   if (known.contains(value))
     return known.lookupOrNull(value);
   Operation *op = value.getDefiningOp();
-  if (!op || op->getNumRegions() != 0 || !isPure(op) ||
+  if (!op || !isHarmless(op) ||
       !llvm::all_of(op->getOperands(),
                     [&](Value operand) { return evaluate(operand); })) {
     known.map(value, Value());

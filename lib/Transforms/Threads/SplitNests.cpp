@@ -115,6 +115,10 @@ int64_t Splitter::unitOf(unsigned loop) const {
 /// Outermost first.
 SmallVector<Cut> Splitter::findCuts() {
   SmallVector<Cut> cuts;
+  // A slice runs its parallel loops outermost, and could meet another failure
+  // first.
+  if (mayFail() && nest.reduces() && !isa<FusedOp>(op))
+    return cuts;
   int64_t leastUseful = 2;
   for (unsigned loop : llvm::seq(nest.numParallel)) {
     int64_t unit = unitOf(loop);
