@@ -142,18 +142,22 @@ def builds_for(batch, everything=False):
     """rvv fused and unfused, and the others one way or the other, with options that vary with the batch."""
     rng = random.Random(batch)
 
+    def threads():
+        flags = f" --threads={rng.choice([2, 3, 4, 7])} --thread-grain={rng.choice([1, 1, 100, 5000])}"
+        return flags * (rng.random() < 0.25)
+
     def rvv(fusion):
         halves_strips = rng.random() < 0.3
         marches = ["", "", "", "--march=rv64gcv_zvfh", "--march=rv64gcv_zvfh" + "_zvfbfmin" * halves_strips]
         schedule = f"lmul={rng.choice([1, 2, 4, 8])},rows={rng.randint(1, 8)},unroll={rng.randint(1, 4)}"
         tunings = ["", "--mtune=spacemit-x60", "--mtune=sifive-x280"] * 3 + [f"--schedule={schedule}"]
-        flags = f"{fusion} {rng.choice(marches)} {rng.choice(tunings)}"
+        flags = f"{fusion} {rng.choice(marches)} {rng.choice(tunings)}{threads()}"
         if halves_strips and not recent_qemu():
             return Build("rvv", flags.replace("_zvfbfmin", ""), VLENS)
         return Build("rvv", flags, VLENS, halves_strips)
 
     builds = [rvv(""), rvv("--no-fuse")]
-    host, chip = rng.choice(["", "--march=native"]), f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}"
+    host, chip = rng.choice(["", "--march=native"]) + threads(), f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}"
     for target, flags, is_fused in (("host", host, batch % 2 == 0), ("nvvm", chip, batch % 3 != 2)):
         builds += [Build(target, flags + " --no-fuse" * (not f)) for f in (True, False) if everything or f == is_fused]
     if rng.random() < 0.6:
