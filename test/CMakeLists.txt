@@ -9,7 +9,10 @@ target_link_libraries(c-api-test PRIVATE Tile::CAPI)
 add_executable(cpp-api-test Embedding/cpp-api-has-no-global-state.cpp)
 tile_configure_target(cpp-api-test)
 target_link_libraries(cpp-api-test PRIVATE Tile::Runner)
-set_target_properties(c-api-test cpp-api-test PROPERTIES
+add_executable(npy-fuzzer Tools/mutated-arrays-never-crash.cpp)
+tile_configure_target(npy-fuzzer)
+target_link_libraries(npy-fuzzer PRIVATE Tile::Runner)
+set_target_properties(c-api-test cpp-api-test npy-fuzzer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Tests build the example on its own. Here it only gets what clang-tidy needs.
@@ -20,4 +23,4 @@ add_test(NAME lit COMMAND ${TILE_LIT} --verbose ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(check-tile USES_TERMINAL
   COMMAND ${TILE_LIT} --verbose --succinct ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS tile-opt tile-compile tile-run tile-lsp-server c-api-test
-          cpp-api-test $<TARGET_NAME_IF_EXISTS:TilePlugin> TileReference)
+          cpp-api-test npy-fuzzer $<TARGET_NAME_IF_EXISTS:TilePlugin> TileReference)

@@ -14,8 +14,11 @@ config.environment["PATH"] = os.pathsep.join(tools)
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["RECENT_QEMU"] = config.recent_qemu
-# LLVM's libraries are not instrumented, so the poison in its inline allocators would go stale.
-config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:detect_container_overflow=0"
+# A report must not pass for a tool's own exit status of 1, so it aborts. LLVM's libraries are not
+# instrumented: they would reuse the arena memory that their inline code, compiled here, has poisoned.
+# Kernels report a failed allocation themselves.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1:allow_user_poisoning=0:allocator_may_return_null=1"
+config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 
 if "-fsanitize" in config.cxx_flags:
     config.available_features.add("sanitizers")

@@ -1,10 +1,10 @@
 #include "Command.h"
 
+#include "ToolProcess.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Compiler/Pipelines.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
 
@@ -102,7 +102,7 @@ static llvm::Error parseSchedule(StringRef text, ScheduleOverride &schedule) {
 int tile::runCommand(
     int argc, char **argv, StringRef overview,
     function_ref<LogicalResult(ModuleOp, CompileOptions)> command) {
-  llvm::InitLLVM init(argc, argv);
+  ToolProcess process(argc, argv);
   // LLVM has an option of this name, which is taken over.
   if (cl::Option *builtin = cl::getRegisteredOptions().lookup("threads"))
     builtin->removeArgument();
@@ -141,6 +141,7 @@ int tile::runCommand(
   options.threadGrain = given.threadGrain;
   if (failed(report(&context, parseSchedule(given.schedule, options.schedule))))
     return 1;
-  OwningOpRef<ModuleOp> module = loadSource(given.source, sources, context);
+  OwningOpRef<ModuleOp> module =
+      loadSource(given.source, sources, context, BytecodeTrial::InChildProcess);
   return module && succeeded(command(*module, options)) ? 0 : 1;
 }

@@ -6,6 +6,7 @@ tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   Machine.cpp
   Pipelines.cpp
   Registration.cpp
+  Screening.cpp
   Source.cpp)
 
 tile_embed(${PROJECT_SOURCE_DIR}/include/tile/Runtime/Threads.h ${CMAKE_CURRENT_BINARY_DIR}/Threads.inc)

@@ -23,13 +23,44 @@ static LogicalResult checkOptions(ModuleOp source,
   if (!isKnownCore(options.mtune))
     return emitError(nowhere, "unknown core in --mtune=")
            << options.mtune << "; the known ones are " << listKnownCores();
-  if (options.symbolPrefix.empty())
-    return success();
-  for (auto function : source.getOps<func::FuncOp>())
-    if (std::string symbol = options.symbolPrefix + function.getName().str();
-        function.isPublic() && !isFreeCName(symbol))
+  if (options.threads && options.target == Target::RVV &&
+      !llvm::is_contained(llvm::cantFail(riscvFeatures(options.march)), "+a"))
+    return emitError(nowhere, "--threads needs the A extension, which --march=")
+           << options.march << " lacks";
+  if (options.target != Target::NVVM &&
+      source->hasAttr(gpu::GPUDialect::getContainerModuleAttrName()))
+    return source.emitError("the module is marked 'gpu.container_module', so "
+                            "only --target=nvvm can compile it");
+  for (auto function : source.getOps<func::FuncOp>()) {
+    std::string symbol = options.symbolPrefix + function.getName().str();
+    if (!function.isPublic())
+      continue;
+    if (!options.symbolPrefix.empty() && !isFreeCName(symbol))
       return emitError(function.getLoc(), "with --symbol-prefix, the name '")
              << symbol << "' is not an identifier, or C or C++ reserves it";
+    if ((options.target == Target::NVVM || options.threads) &&
+        isFreeCName(symbol) && isRuntimeName(symbol))
+      return emitError(function.getLoc(), "the name '")
+             << symbol << "' is reserved for what the kernels call at run time";
+  }
+  return success();
+}
+
+static LogicalResult checkHeaderNames(ArrayRef<KernelInterface> kernels,
+                                      Location loc) {
+  DenseSet<StringRef> symbols;
+  for (const KernelInterface &kernel : kernels)
+    symbols.insert(kernel.symbol);
+  for (const KernelInterface &kernel : kernels) {
+    if (symbols.contains(kernel.symbol + "_error"))
+      return emitError(loc, "the header needs the name '")
+             << kernel.symbol << "_error' for the messages of '"
+             << kernel.symbol << "'";
+    if (isPredeclared(kernel.symbol))
+      return emitError(loc, "a header cannot declare '")
+             << kernel.symbol
+             << "', which has a meaning in C or C++; use --symbol-prefix";
+  }
   return success();
 }
 
@@ -96,11 +127,8 @@ FailureOr<std::string>
 Compilation::emit(Output output,
                   function_ref<void(llvm::Module &)> adjust) const {
   if (output == Output::Header) {
-    for (const KernelInterface &each : interfaces)
-      if (kernel(each.symbol + "_error"))
-        return emitError(loc, "the header needs the name '")
-               << each.symbol << "_error' for the messages of '" << each.symbol
-               << "'";
+    if (failed(checkHeaderNames(interfaces, loc)))
+      return failure();
     return createHeader(interfaces);
   }
   // Code generation rewrites the module that it is given.

@@ -2,9 +2,13 @@
 
 #include "tile/Compiler/Compiler.h"
 
+#include "Screening.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
+#include "tile/Transforms/Limits.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -36,18 +40,53 @@ static void nameArguments(func::FuncOp function, llvm::SourceMgr &sources) {
   }
 }
 
-OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
-                                       MLIRContext &context) {
+/// Windows editors and shells write a byte-order mark, and some write UTF-16.
+static std::unique_ptr<llvm::MemoryBuffer>
+asPlainUTF8(std::unique_ptr<llvm::MemoryBuffer> file) {
+  StringRef text = file->getBuffer();
+  ArrayRef<char> bytes(text.begin(), text.end());
+  std::string converted;
+  if (llvm::hasUTF16ByteOrderMark(bytes) && bytes.size() % 2 == 0 &&
+      llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = converted;
+  else if (!text.consume_front("\xEF\xBB\xBF"))
+    return file;
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              file->getBufferIdentifier());
+}
+
+LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
+                               MLIRContext &context, BytecodeTrial trial) {
+  Location nowhere = UnknownLoc::get(&context);
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!file) {
-    emitError(UnknownLoc::get(&context))
-        << "cannot read '" << path << "': " << file.getError().message();
-    return nullptr;
+  if (!file)
+    return emitError(nowhere, "cannot read '")
+           << path << "': " << file.getError().message();
+  llvm::MemoryBufferRef source = *sources.getMemoryBuffer(
+      sources.AddNewSourceBuffer(asPlainUTF8(std::move(*file)), SMLoc()));
+  if (isBytecode(source)) {
+    if (trial == BytecodeTrial::None || isSafeToRead(source, context))
+      return success();
+    return emitError(nowhere, "cannot read '")
+           << path << "': the bytecode is damaged, or nested more than "
+           << kMaxSourceDepth << " deep";
   }
-  if (StringRef text = (*file)->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
-    file = llvm::MemoryBuffer::getMemBufferCopy(text,
-                                                (*file)->getBufferIdentifier());
-  sources.AddNewSourceBuffer(std::move(*file), SMLoc());
+  std::optional<size_t> offset = findExcessiveNesting(source.getBuffer());
+  if (!offset)
+    return success();
+  auto [line, column] = sources.getLineAndColumn(
+      SMLoc::getFromPointer(source.getBufferStart() + *offset));
+  return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
+                                       line, column),
+                   "brackets, aliases and affine operators nest at most ")
+         << kMaxSourceDepth << " deep";
+}
+
+OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
+                                       MLIRContext &context,
+                                       BytecodeTrial trial) {
+  if (failed(readSource(path, sources, context, trial)))
+    return nullptr;
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   if (module)
     for (auto function : module->getOps<func::FuncOp>())

@@ -18,6 +18,11 @@ size_t Array::elementBytes(Type element) {
              : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
 }
 
+bool Array::fitsInMemory(uint64_t bytes) {
+  return bytes <=
+         static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
 llvm::Expected<Array> Array::filled(Type element, ArrayRef<int64_t> shape,
                                     char byte) {
   if (element.isIndex())
@@ -30,7 +35,7 @@ llvm::Expected<Array> Array::filled(Type element, ArrayRef<int64_t> shape,
                 : std::nullopt;
   if (bytes && llvm::is_contained(shape, 0))
     return array;
-  if (!bytes || *bytes > sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))
+  if (!bytes || !fitsInMemory(*bytes))
     return llvm::createStringError("an array of " + array.typeName() +
                                    " does not fit in memory");
   array.bytes.assign(*bytes, byte);

@@ -1,6 +1,7 @@
 #include "Call.h"
 
 #include "tile/Conversion/Targets.h"
+#include "tile/Transforms/Limits.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
@@ -25,10 +26,13 @@ static std::optional<Placement> placementOf(Type type,
     return std::nullopt;
   Placement placement{Shape(buffer.getStridesAndOffset().first), 0, 1};
   auto reach = [&](size_t dim) {
-    int64_t span =
-        placement.strides[dim] * std::max<int64_t>(shape[dim] - 1, 0);
-    placement.first -= std::min<int64_t>(span, 0);
-    placement.size += std::abs(span);
+    int64_t stride = placement.strides[dim];
+    auto span = static_cast<int64_t>(std::min<uint64_t>(
+        kMaxElements, llvm::SaturatingMultiply<uint64_t>(
+                          llvm::AbsoluteValue(stride),
+                          std::max<int64_t>(shape[dim] - 1, 0))));
+    placement.first += stride < 0 ? span : 0;
+    placement.size += span;
   };
   for (size_t dim : llvm::seq(shape.size()))
     if (ShapedType::isStatic(placement.strides[dim]))
@@ -41,6 +45,12 @@ static std::optional<Placement> placementOf(Type type,
   if (llvm::is_contained(shape, 0))
     placement.first = placement.size = 0;
   return placement;
+}
+
+bool Call::fitsInMemory(Type type, const Array &array) {
+  std::optional<Placement> placement = placementOf(type, array.shape);
+  return !placement || Array::fitsInMemory(placement->size *
+                                           Array::elementBytes(array.element));
 }
 
 Call::Call(const KernelInterface &kernel, ArrayRef<Array> operands)

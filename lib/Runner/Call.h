@@ -28,6 +28,9 @@ struct Call {
   /// `operands` has the arguments, then the results.
   Call(const KernelInterface &kernel, ArrayRef<Array> operands);
 
+  /// Whether `array` still does when it is spread out by the strides of `type`.
+  static bool fitsInMemory(Type type, const Array &array);
+
   /// The parameters, with the buffers at `addresses`.
   std::vector<uint64_t> wordsAt(ArrayRef<char *> addresses) const;
 

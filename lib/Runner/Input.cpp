@@ -2,6 +2,7 @@
 
 #include "tile/Runner/Array.h"
 
+#include "Call.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Runner/Npy.h"
 #include "llvm/ADT/StringExtras.h"
@@ -87,16 +88,32 @@ static llvm::Expected<Array> numberArray(StringRef text, Type type) {
   return array;
 }
 
-static llvm::Expected<Array> fileArray(StringRef path, MLIRContext *context) {
+static llvm::Error wrongDtype(StringRef text, StringRef given, Type type) {
+  std::string wanted = numpyName(getElementTypeOrSelf(type));
+  return createStringError("'" + text + "' holds " + given + ", but " +
+                           nameOf(type) + " needs " + wanted +
+                           "; save it with astype(" +
+                           (wanted == "bfloat16" ? "ml_dtypes." : "np.") +
+                           wanted + (wanted == "bool" ? "_)" : ")"));
+}
+
+static llvm::Expected<Array> fileArray(StringRef path, Type type) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
   llvm::Expected<Array> array =
-      file ? decodeNpy((*file)->getBuffer(), context)
+      file ? decodeNpy((*file)->getBuffer(), type.getContext())
            : llvm::Expected<Array>(llvm::errorCodeToError(file.getError()));
-  if (!array)
-    return createStringError("cannot read '" + path +
-                             "': " + toString(array.takeError()));
-  return array;
+  if (array)
+    return array;
+  return llvm::handleErrors(
+      array.takeError(),
+      [&](const ForeignDtypeError &dtype) {
+        return wrongDtype(path, dtype.name(), type);
+      },
+      [&](const llvm::ErrorInfoBase &other) {
+        return createStringError("cannot read '" + path +
+                                 "': " + other.message());
+      });
 }
 
 llvm::Expected<Array> tile::parseInput(StringRef text, Type type,
@@ -106,18 +123,18 @@ llvm::Expected<Array> tile::parseInput(StringRef text, Type type,
       text == "random" || text.starts_with("random:")
           ? randomArray(text.split(':').second, type, seed)
       : !text.getAsDouble(number) ? numberArray(text, type)
-                                  : fileArray(text, type.getContext());
+                                  : fileArray(text, type);
   if (!array)
     return array;
-  std::string wanted = numpyName(getElementTypeOrSelf(type));
-  if (std::string given = numpyName(array->element); given != wanted)
-    return createStringError(
-        "'" + text + "' holds " + given + ", but " + nameOf(type) + " needs " +
-        wanted + "; save it with astype(" +
-        (wanted == "bfloat16" ? "ml_dtypes." : "np.") + wanted + ")");
+  if (std::string given = numpyName(array->element);
+      given != numpyName(getElementTypeOrSelf(type)))
+    return wrongDtype(text, given, type);
   if (failed(verifyCompatibleShape(array->shape, shapeOf(type))))
     return createStringError("'" + text + "' is " + array->typeName() +
                              ", which does not fit " + nameOf(type) +
                              "; reshape it, or change the function's type");
+  if (!Call::fitsInMemory(type, *array))
+    return createStringError("with the strides of " + nameOf(type) + ", '" +
+                             text + "' does not fit in memory");
   return array;
 }

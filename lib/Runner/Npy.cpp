@@ -114,6 +114,30 @@ std::string tile::numpyName(Type element) {
   return dtypeOf(element).name.str();
 }
 
+char ForeignDtypeError::ID;
+
+void ForeignDtypeError::log(raw_ostream &os) const {
+  os << "its dtype '";
+  llvm::printEscapedString(descr, os);
+  os << "' is not a float or a signed integer; convert it with astype";
+}
+
+std::string ForeignDtypeError::name() const {
+  StringRef code = StringRef(descr).ltrim("<>|=");
+  StringRef kind = code.starts_with("u")   ? "uint"
+                   : code.starts_with("c") ? "complex"
+                   : code.starts_with("f") ? "float"
+                                           : "";
+  uint8_t bytes = 0;
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (!kind.empty() && !code.drop_front().getAsInteger(10, bytes))
+    os << kind << 8 * bytes;
+  else
+    llvm::printEscapedString(descr, os << "the dtype ");
+  return text;
+}
+
 /// Splits the header's text from the front of `file`.
 static llvm::Expected<StringRef> takeHeader(StringRef &file) {
   if (file.starts_with("PK"))
@@ -153,9 +177,7 @@ llvm::Expected<Array> tile::decodeNpy(StringRef file, MLIRContext *context) {
   std::array all = dtypes(context);
   auto *dtype = llvm::find_if(all, [&](Dtype d) { return d.code == code; });
   if (dtype == all.end())
-    return createStringError("its dtype '" + *header.descr +
-                             "' is not a float or a signed integer; convert it "
-                             "with astype");
+    return llvm::make_error<ForeignDtypeError>(*header.descr);
 
   auto width = static_cast<int64_t>(Array::elementBytes(dtype->type));
   std::optional<int64_t> needed =
@@ -179,6 +201,9 @@ llvm::Expected<Array> tile::decodeNpy(StringRef file, MLIRContext *context) {
     });
   else
     std::memcpy(bytes, file.data(), *needed);
+  if (dtype->type.isInteger(1))
+    for (char &truth : array->bytes)
+      truth = static_cast<char>(truth != 0);
   if (header.descr->starts_with(">"))
     for (int64_t i = 0; i < *needed; i += width)
       std::reverse(bytes + i, bytes + i + width);

@@ -8,6 +8,10 @@
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Interface.h"
+#include "tile/Transforms/Limits.h"
+#include "tile/Transforms/Scalars.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace tile {
 #define GEN_PASS_DEF_BINDINTERFACEPASS
@@ -15,10 +19,6 @@ namespace tile {
 } // namespace tile
 
 using namespace tile;
-
-static MemRefType bufferFor(Type tile) {
-  return MemRefType::get(shapeOf(tile), getElementTypeOrSelf(tile));
-}
 
 static void updateType(func::FuncOp function) {
   Block &body = function.front();
@@ -29,13 +29,43 @@ static void updateType(func::FuncOp function) {
                                      body.getTerminator()->getOperandTypes()));
 }
 
-static SmallVector<int64_t> writtenArguments(func::FuncOp function) {
-  SmallVector<int64_t> written;
-  for (BlockArgument argument : function.getArguments())
-    if (isa<MemRefType>(argument.getType()) &&
-        BufferUses::of(argument).isWritten())
-      written.push_back(argument.getArgNumber());
-  return written;
+/// Fails the call if a dynamic extent is negative, or an array has kMaxElements
+/// or more. The numbers are merged, so that a call pays for one comparison.
+static void requireSoundExtents(func::FuncOp function) {
+  ScalarBuilder b(&function.front().front());
+  b.setLoc(function.getLoc());
+  Value bits, carries;
+  auto merge = [&](Value &all, Value one) {
+    all = all ? b.either(all, one) : one;
+  };
+  for (Value array : function.getArguments()) {
+    int64_t staticCount = 1;
+    for (int64_t extent : shapeOf(array.getType()))
+      if (extent > 0)
+        staticCount = llvm::SaturatingMultiply<uint64_t>(staticCount, extent);
+    Value count = staticCount == 1 ? Value() : b.index(staticCount);
+    Values extents = createDynamicExtents(b, b.getLoc(), array);
+    // From the last dimension, so that each product is a stride.
+    for (Value extent : llvm::reverse(extents)) {
+      merge(bits, extent);
+      if (!count) {
+        count = extent;
+        continue;
+      }
+      auto product = b.make<arith::MulUIExtendedOp>(count, extent);
+      merge(bits, count = product.getLow());
+      merge(carries, product.getHigh());
+    }
+  }
+  if (!bits)
+    return;
+  Value excess =
+      b.make<arith::ShRUIOp>(bits, b.index(llvm::Log2_64(kMaxElements)));
+  if (carries)
+    merge(excess, carries);
+  b.make<RequireOp>(b.equal(excess, b.index(0)),
+                    "an array has a negative extent, or 2^48 elements or more",
+                    ValueRange());
 }
 
 /// A GPU's scalar result is in device memory, like any other.
@@ -94,6 +124,7 @@ static LogicalResult bind(func::FuncOp function, bool storesScalars) {
   }
   exit->setOperands(scalars);
   updateType(function);
+  requireSoundExtents(function);
   return success();
 }
 

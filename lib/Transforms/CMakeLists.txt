@@ -14,6 +14,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   GuardAccesses.cpp
   HoistChecks.cpp
   InlineCalls.cpp
+  Interface.cpp
   MathFunctions.cpp
   NormalizeUpstream.cpp
   PlanMemory.cpp

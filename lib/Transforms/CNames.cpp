@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 static constexpr llvm::StringLiteral kKeywords =
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch "
@@ -21,6 +22,12 @@ static constexpr llvm::StringLiteral kLibraryNames =
     "fmod fmodf floor floorf ceil ceilf trunc truncf round roundf roundeven "
     "roundevenf int8_t int16_t int32_t int64_t uint16_t";
 
+/// What a header's own includes, or a compiler, declare beforehand.
+static constexpr llvm::StringLiteral kPredeclared =
+    "^(u?int(_least|_fast)?[0-9]+_t|u?int(ptr|max)_t|main|"
+    "(U?INT(_LEAST|_FAST)?[0-9]+|U?INT(PTR|MAX)|PTRDIFF|SIG_ATOMIC|SIZE|WCHAR|"
+    "WINT)_(MIN|MAX|WIDTH|C))$";
+
 bool tile::isCIdentifier(llvm::StringRef name) {
   return !name.empty() && !llvm::isDigit(name.front()) &&
          llvm::all_of(name,
@@ -33,4 +40,16 @@ bool tile::isFreeCName(llvm::StringRef name) {
   return isCIdentifier(name) && !isReserved &&
          !llvm::is_contained(llvm::split(kKeywords, ' '), name) &&
          !llvm::is_contained(llvm::split(kLibraryNames, ' '), name);
+}
+
+bool tile::isRuntimeName(llvm::StringRef name) {
+  return name.starts_with("tileGpu") || name.starts_with("tileEmulator") ||
+         name.starts_with("pthread_") || name == "tileSetThreads" ||
+         name == "sched_getaffinity" || name == "sysconf" ||
+         name.starts_with("__tile") || name.starts_with("llvm.") ||
+         llvm::is_contained(llvm::split(kLibraryNames, ' '), name);
+}
+
+bool tile::isPredeclared(llvm::StringRef name) {
+  return llvm::Regex(kPredeclared).match(name);
 }

@@ -7,8 +7,11 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/CNames.h"
+#include "tile/Transforms/Interface.h"
+#include "tile/Transforms/Limits.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace tile {
 #define GEN_PASS_DEF_CHECKINPUTPASS
@@ -16,9 +19,6 @@ namespace tile {
 } // namespace tile
 
 using namespace tile;
-
-static constexpr int64_t kMaxRank = 32;
-static constexpr int64_t kMaxElements = int64_t{1} << 48;
 
 static bool isElement(Type type) {
   if (type.isSignlessInteger())
@@ -39,6 +39,22 @@ static bool fitsInMemory(ArrayRef<int64_t> shape) {
   return count && *count <= kMaxElements;
 }
 
+/// Whether what is static in the layout keeps the elements within the limit of
+/// each other.
+static bool hasModestLayout(MemRefType buffer) {
+  auto magnitude = [](int64_t number) {
+    return ShapedType::isDynamic(number) ? 0 : llvm::AbsoluteValue(number);
+  };
+  auto [strides, offset] = buffer.getStridesAndOffset();
+  uint64_t reach = magnitude(offset);
+  for (auto [extent, stride] : llvm::zip(buffer.getShape(), strides))
+    reach = llvm::SaturatingMultiplyAdd<uint64_t>(
+        magnitude(stride),
+        ShapedType::isDynamic(extent) ? 1 : std::max<int64_t>(extent, 1) - 1,
+        reach);
+  return reach <= kMaxElements;
+}
+
 /// Why no target can hold a value of this type, or an empty string.
 static StringRef objectionTo(Type type) {
   if (isa<UnrankedTensorType, UnrankedMemRefType>(type))
@@ -55,6 +71,8 @@ static StringRef objectionTo(Type type) {
     return "the rank is at most 32";
   if (!fitsInMemory(shapeOf(type)))
     return "an array has at most 2^48 elements";
+  if (buffer && !hasModestLayout(buffer))
+    return "a buffer's strides and offset reach over at most 2^48 elements";
   return "";
 }
 
@@ -102,7 +120,8 @@ static LogicalResult checkTypes(Operation *op, TypeRange types) {
 
 static LogicalResult checkFunction(func::FuncOp function) {
   if (failed(checkTypes(function, function.getArgumentTypes())) ||
-      failed(checkTypes(function, function.getResultTypes())))
+      failed(checkTypes(function, function.getResultTypes())) ||
+      failed(verifyInterfaceAttributes(function)))
     return failure();
   if (!function.isPublic())
     return success();
@@ -133,16 +152,32 @@ static LogicalResult checkAllocation(Operation *op) {
   return success();
 }
 
+static bool isNestedTooDeeply(Operation *op) {
+  size_t depth = 0;
+  while ((op = op->getParentOp()) && !isa<func::FuncOp, ModuleOp>(op))
+    ++depth;
+  return depth > kMaxRegionDepth;
+}
+
 static LogicalResult checkOp(Operation *op) {
+  if (isNestedTooDeeply(op))
+    return op->emitOpError("is inside more than ")
+           << kMaxRegionDepth << " loops, branches and other regions";
   if (isTargetCode(op))
     return success();
   if (!isSupported(op))
     return op->emitOpError("is not supported in a kernel");
+  if (isa<func::FuncOp, memref::GlobalOp>(op) &&
+      !isa<ModuleOp>(op->getParentOp()))
+    return op->emitOpError("must be at the top of the module");
   if (auto function = dyn_cast<func::FuncOp>(op))
     return checkFunction(function);
   if (auto global = dyn_cast<memref::GlobalOp>(op);
       global && (!global.getConstant() || !global.getConstantInitValue()))
     return op->emitOpError("must be a constant with a value");
+  if (auto global = dyn_cast<memref::GlobalOp>(op);
+      global && failed(checkTypes(op, global.getType())))
+    return failure();
   if (!isa<memref::GlobalOp>(op) && isa<ModuleOp>(op->getParentOp()))
     return op->emitOpError("must be inside a function");
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
@@ -165,6 +200,10 @@ namespace {
 
 struct CheckInput : tile::impl::CheckInputPassBase<CheckInput> {
   void runOnOperation() override {
+    if (getOperation()->hasAttr("llvm.module_asm")) {
+      getOperation().emitError("a module of kernels cannot hold assembly");
+      signalPassFailure();
+    }
     getOperation().getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (succeeded(checkOp(op)))
         return WalkResult::advance();

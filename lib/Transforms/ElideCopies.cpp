@@ -8,6 +8,7 @@
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Interface.h"
 #include "tile/Transforms/Scalars.h"
 #include "tile/Transforms/Views.h"
 
@@ -318,6 +319,8 @@ namespace {
 
 struct ElideCopies : tile::impl::ElideCopiesPassBase<ElideCopies> {
   void runOnOperation() override {
+    if (failed(verifyInterfaceAttributes(getOperation())))
+      return signalPassFailure();
     // Stores go first: a snapshot shields its readers while they move.
     while (apply(eraseIfTrivial) || apply(elideStore) || apply(elideLoad))
       eraseDeadOps(getOperation());

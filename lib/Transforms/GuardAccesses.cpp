@@ -40,8 +40,11 @@ public:
         .Case(
             [&](memref::CopyOp o) { sameShape(o.getSource(), o.getTarget()); })
         .Case<tensor::EmptyOp, tensor::SplatOp, memref::AllocOp,
-              memref::AllocaOp>([&](auto o) { sizes(o.getDynamicSizes()); })
-        .Case([&](tensor::GenerateOp o) { sizes(o.getDynamicExtents()); })
+              memref::AllocaOp>([&](auto o) { creation(o.getDynamicSizes()); })
+        .Case([&](tensor::GenerateOp o) { creation(o.getDynamicExtents()); })
+        .Case([&](BroadcastOp o) { resultCount(o.getExtents()); })
+        .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
+            [&](auto o) { divisors(o.getMap(), o->getOperands()); })
         .Case<tensor::ExpandShapeOp, memref::ExpandShapeOp>(
             [&](auto o) { expansion(o); })
         .Case([&](tensor::ReshapeOp o) { reshape(o); })
@@ -49,10 +52,7 @@ public:
         .Case([&](linalg::LinalgOp o) { structured(o); })
         .Case([&](FusedOp o) { fused(o); })
         .Case([&](scf::ForOp o) { step(o.getStep()); })
-        .Case([&](scf::ForallOp o) {
-          for (Value value : o.getStep(b))
-            step(value);
-        })
+        .Case([&](scf::ForallOp o) { grid(o); })
         .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
               arith::FloorDivSIOp>([&](auto) { division(/*isSigned=*/true); })
         .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(
@@ -170,6 +170,22 @@ private:
     return traceExtent(total);
   }
 
+  /// Extents that are copied from other arrays have been checked there.
+  void resultCount(ValueRange extents) {
+    ArrayRef<int64_t> shape = shapeOf(op->getResultTypes().front());
+    if (llvm::any_of(extents, [](Value size) {
+          return !size.getDefiningOp<ShapedDimOpInterface>();
+        }))
+      count(
+          llvm::map_to_vector(getMixedValues(shape, extents, b),
+                              [&](OpFoldResult size) { return value(size); }));
+  }
+
+  void creation(ValueRange extents) {
+    sizes(extents);
+    resultCount(extents);
+  }
+
   template <typename Op>
   void expansion(Op expand) {
     sizes(expand.getOutputShape());
@@ -283,6 +299,41 @@ private:
 
   void step(Value value) {
     require(b.less(b.zero(value.getType()), value), "step is not positive");
+  }
+
+  /// Back ends number the iterations of a grid with one index.
+  void grid(scf::ForallOp grid) {
+    Values steps = grid.getStep(b);
+    for (Value value : steps)
+      step(value);
+    if (steps.size() < 2)
+      return;
+    Value total = b.index(1), valid = b.integer(b.getI1Type(), 1);
+    for (auto [from, to, stride] :
+         llvm::zip(grid.getLowerBound(b), grid.getUpperBound(b), steps)) {
+      Value last =
+          b.div(b.sub(b.sub(to, from), b.index(1)), b.max(stride, b.index(1)));
+      total = product(
+          total,
+          b.select(b.less(from, to), b.add(last, b.index(1)), b.index(0)),
+          valid);
+    }
+    require(valid, "iteration count overflows");
+  }
+
+  void divisors(AffineMap map, ValueRange operands) {
+    // The walk is from the inside out, so each divisor is safe to compute.
+    map.walkExprs([&](AffineExpr expr) {
+      auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+      if (!binary || expr.getKind() == AffineExprKind::Add ||
+          expr.getKind() == AffineExprKind::Mul)
+        return;
+      Value divisor = b.fold<affine::AffineApplyOp>(
+          AffineMap::get(map.getNumDims(), map.getNumSymbols(),
+                         binary.getRHS()),
+          operands);
+      require(b.less(b.index(0), divisor), "divisor is not positive");
+    });
   }
 
   void division(bool isSigned) {

@@ -59,3 +59,46 @@ func.func @hidden_mismatch(%a: tensor<3xf32>, %b: tensor<4xf32>) -> tensor<4xf32
   %r = tile.add %any, %b : tensor<?xf32>, tensor<4xf32> -> tensor<4xf32>
   return %r : tensor<4xf32>
 }
+
+// -----
+
+// expected-error @+1 {{the rank is at most 32}}
+func.func @rank(%a: tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{a buffer's strides and offset reach over at most 2^48 elements}}
+func.func @strides(%m: memref<5xf32, strided<[4611686018427387904]>>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{a module of kernels cannot hold assembly}}
+module attributes {llvm.module_asm = ["nop"]} {
+}
+
+// -----
+
+// expected-error @+1 {{the attribute 'tile.signature' is missing or does not describe 'marked'}}
+func.func @marked(%a: tensor<4xf32>) attributes {tile.signature = (tensor<4xf32>) -> ()} {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{the attribute 'tile.shapes' is missing or does not describe 'f'}}
+func.func @f() attributes {tile.shapes} {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{the attribute 'tile.written' is missing or does not describe 'hides_a_write'}}
+func.func @hides_a_write(%x: f32, %m: memref<f32>) attributes {
+    tile.signature = (f32, memref<f32>) -> (), tile.names = ["", ""], tile.written = array<i64>} {
+  memref.store %x, %m[] : memref<f32>
+  return
+}

@@ -21,9 +21,19 @@ namespace tile {
 /// is the host code with those built in.
 enum class Output : uint8_t { LLVM, Assembly, Object, Header };
 
-/// Reads MLIR text or bytecode from a file, or from standard input for "-".
+/// MLIR's reader can crash on damaged bytecode. A program that has only one
+/// thread can have a child process try the file first.
+enum class BytecodeTrial : uint8_t { None, InChildProcess };
+
+/// Adds a file, or standard input for "-", to `sources` in the form that MLIR
+/// reads. Refuses text that is nested too deeply for that.
+LogicalResult readSource(StringRef path, llvm::SourceMgr &sources,
+                         MLIRContext &context, BytecodeTrial trial);
+
+/// Reads and parses MLIR text or bytecode.
 OwningOpRef<ModuleOp> loadSource(StringRef path, llvm::SourceMgr &sources,
-                                 MLIRContext &context);
+                                 MLIRContext &context,
+                                 BytecodeTrial trial = BytecodeTrial::None);
 
 /// A module's kernels, lowered for one target.
 class Compilation {

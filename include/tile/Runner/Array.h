@@ -33,6 +33,7 @@ struct Array {
   std::string summary() const;
 
   static size_t elementBytes(Type element);
+  static bool fitsInMemory(uint64_t bytes);
 };
 
 /// The first position at which two arrays of one type differ. All NaNs are

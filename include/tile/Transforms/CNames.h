@@ -13,6 +13,13 @@ bool isCIdentifier(llvm::StringRef name);
 /// generated objects and headers do not need for something else.
 bool isFreeCName(llvm::StringRef name);
 
+/// Whether generated code may call or define a symbol of this name.
+bool isRuntimeName(llvm::StringRef name);
+
+/// Whether a header could not declare a function of this name, though an object
+/// could define it.
+bool isPredeclared(llvm::StringRef name);
+
 } // namespace tile
 
 #endif // TILE_TRANSFORMS_CNAMES_H
