@@ -22,6 +22,10 @@ static constexpr llvm::StringLiteral kLibraryNames =
     "fmod fmodf floor floorf ceil ceilf trunc truncf round roundf roundeven "
     "roundevenf int8_t int16_t int32_t int64_t uint16_t";
 
+static constexpr llvm::StringLiteral kRuntimePrefixes =
+    "__tile llvm. tileGpu tileEmulator tileSetThreads pthread_create "
+    "pthread_join sched_getaffinity sched_yield";
+
 /// What a header's own includes, or a compiler, declare beforehand.
 static constexpr llvm::StringLiteral kPredeclared =
     "^(u?int(_least|_fast)?[0-9]+_t|u?int(ptr|max)_t|main|"
@@ -43,10 +47,10 @@ bool tile::isFreeCName(llvm::StringRef name) {
 }
 
 bool tile::isRuntimeName(llvm::StringRef name) {
-  return name.starts_with("tileGpu") || name.starts_with("tileEmulator") ||
-         name.starts_with("pthread_") || name == "tileSetThreads" ||
-         name == "sched_getaffinity" || name == "sysconf" ||
-         name.starts_with("__tile") || name.starts_with("llvm.") ||
+  auto isPrefix = [&](llvm::StringRef prefix) {
+    return name.starts_with(prefix);
+  };
+  return llvm::any_of(llvm::split(kRuntimePrefixes, ' '), isPrefix) ||
          llvm::is_contained(llvm::split(kLibraryNames, ' '), name);
 }
 
