@@ -56,7 +56,7 @@ static void buildVectorization(OpPassManager &module,
   addToFunctions(module, createExpandArithPass({/*keepBF16=*/true,
                                                 /*keepF16=*/vector.zvfh,
                                                 /*keepMaxNum=*/true}));
-  addToFunctions(module, createConvertLinalgToRVVPass(vector));
+  module.addPass(createConvertLinalgToRVVPass(vector));
 }
 
 void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {

@@ -27,12 +27,18 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/LaneReduction.cpp
   LinalgToRVV/LinalgToRVV.cpp
   LinalgToRVV/Loops.cpp
+  LinalgToRVV/Operands.cpp
+  LinalgToRVV/Panels.cpp
+  LinalgToRVV/Plan.cpp
   LinalgToRVV/Pressure.cpp
   LinalgToRVV/RegisterBlocks.cpp
   LinalgToRVV/Schedule.cpp
+  LinalgToRVV/ShortRows.cpp
   LinalgToRVV/Strip.cpp
   LinalgToRVV/StripArithmetic.cpp
   LinalgToRVV/StripConversions.cpp
+  LinalgToRVV/Unroll.cpp
+  LinalgToRVV/Weights.cpp
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
   TileToLinalg/TileToLinalg.cpp)

@@ -21,6 +21,10 @@ struct LaneOps {
 Value emitLaneOrder(ScalarBuilder &b, Operation *op, Type element, Value count,
                     const LaneOps &ops);
 
+/// A buffer on the stack. Lane-order sums never nest, so those of `op`'s
+/// function share one of each type.
+Value createLaneBuffer(Operation *op, int64_t size, Type element);
+
 /// The indices of element `position` of a row-major array.
 Values delinearize(ScalarBuilder &b, Value position, ValueRange extents);
 

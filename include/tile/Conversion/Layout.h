@@ -38,6 +38,8 @@ struct Layout {
   /// `addressOf` gives the pointer to a buffer's first element.
   Layout(ScalarBuilder &b, const Nest &nest,
          function_ref<Value(Value)> addressOf);
+  /// With no loops or streams yet.
+  explicit Layout(const Nest &nest) : nest(nest) {}
 
   const Nest &nest;
   /// Parallel loops first.

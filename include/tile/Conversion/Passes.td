@@ -13,11 +13,12 @@ def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg"> {
   let dependentDialects = ["tile::TileDialect"];
 }
 
-def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv", "func::FuncOp"> {
+def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv"> {
   let summary = "Vectorize linalg.generic and tile.fused on buffers";
   let description = [{
     Emits strip-mined loops of `rvv` ops that are right at every vector length.
     An op that it cannot vectorize stays as it is, with a remark that says why.
+    Run on a module rather than a function, it also packs constant weights.
   }];
   let dependentDialects = ["tile::rvv::RVVDialect", "scf::SCFDialect",
                            "tile::TileDialect"];

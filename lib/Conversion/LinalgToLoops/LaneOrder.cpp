@@ -51,8 +51,7 @@ static Value climb(ScalarBuilder &b, Value levels, Value sum, Value position,
       [&](ValueRange at) { return step(at[0], at[1], at[2], at[3]); })[0];
 }
 
-/// Lane-order sums never nest, so a function's share their buffers.
-static Value sharedBuffer(Operation *op, int64_t size, Type element) {
+Value tile::createLaneBuffer(Operation *op, int64_t size, Type element) {
   constexpr llvm::StringLiteral mark = "tile.lanes";
   auto type = MemRefType::get(size, element);
   Block &entry = op->getParentOfType<FunctionOpInterface>().front();
@@ -69,14 +68,14 @@ static Value sharedBuffer(Operation *op, int64_t size, Type element) {
 
 Value tile::emitLaneOrder(ScalarBuilder &b, Operation *op, Type element,
                           Value count, const LaneOps &ops) {
-  Value lanes = sharedBuffer(op, kLanes, element);
+  Value lanes = createLaneBuffer(op, kLanes, element);
   // One block is the usual case, and is worth a path without the bookkeeping.
   auto oneBlock = [&] {
     ops.accumulate(lanes, b.index(0), count);
     return Values{ops.fold(lanes)};
   };
   auto manyBlocks = [&] {
-    Value levels = sharedBuffer(op, kLevels * kLanes, element);
+    Value levels = createLaneBuffer(op, kLevels * kLanes, element);
     Value blocks = countBlocks(b, count);
     return b.forLoop(
         b.index(0), blocks, b.index(1), b.zero(element),

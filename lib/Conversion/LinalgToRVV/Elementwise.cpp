@@ -1,7 +1,7 @@
 // Strip-mined loops for a nest without a reduction.
 
+#include "Emitters.h"
 #include "Loops.h"
-#include "Schedule.h"
 
 using namespace tile;
 using namespace tile::rvv;

@@ -1,8 +1,8 @@
 // Reductions in the lane order. A register group holds as many of the 64 lanes
 // as it can, and a block is passed over once for each such group.
 
+#include "Emitters.h"
 #include "Loops.h"
-#include "Schedule.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/LaneOrder.h"
 
@@ -10,6 +10,9 @@ using namespace tile;
 using namespace tile::rvv;
 
 namespace {
+
+/// The lanes that fill a register at the least VLEN.
+constexpr int64_t kPiece = 4;
 
 class LaneEmitter {
 public:
@@ -32,12 +35,19 @@ private:
   }
 
   void forEachGroup(function_ref<void(Value lane, Value vl)> body);
-  Value step(Value vl, ArrayRef<Value> at, Value acc, bool keepsTail);
+  Value step(const Vectors &vectors, Value vl, ArrayRef<Value> at, Value acc,
+             bool keepsTail);
 
   void fill(Value lanes, Value value);
+  Value accumulateGroup(const Vectors &vectors, Value lane, Value vl,
+                        Value first, Value length);
   void accumulateRun(Value lanes, Value first, Value length);
   void accumulateRows(Value lanes, Value first, Value length);
   Value fold(Value lanes);
+  Value foldPiece(Value piece, Value lanes);
+  Value foldGroup(Vectors vectors, Value sums, Value lanes);
+  Value sumThroughMemory(Operation *op, Value count);
+  Value sum(Operation *op, Value count, ArrayRef<int64_t> wholeLanes);
 
   ScalarBuilder &b;
   const Layout &layout;
@@ -73,9 +83,9 @@ void LaneEmitter::forEachGroup(function_ref<void(Value, Value)> body) {
   });
 }
 
-Value LaneEmitter::step(Value vl, ArrayRef<Value> at, Value acc,
-                        bool keepsTail) {
-  Strip strip(b, schedule.vectors, vl);
+Value LaneEmitter::step(const Vectors &vectors, Value vl, ArrayRef<Value> at,
+                        Value acc, bool keepsTail) {
+  Strip strip(b, vectors, vl);
   Value next = strip.run(
       layout.nest.step,
       [&](size_t i) {
@@ -92,32 +102,40 @@ void LaneEmitter::fill(Value lanes, Value value) {
   });
 }
 
-/// With one reduction loop, a group's lanes stay in registers.
-void LaneEmitter::accumulateRun(Value lanes, Value first, Value length) {
+/// With one reduction loop, `vl` lanes from `lane` stay in registers.
+Value LaneEmitter::accumulateGroup(const Vectors &vectors, Value lane, Value vl,
+                                   Value first, Value length) {
   Value turns = b.div(length, b.index(kLanes));
   Value whole = b.mul(turns, b.index(kLanes));
-  forEachGroup([&](Value lane, Value vl) {
-    Values at = indices;
-    at[loop] = b.add(first, lane);
-    PipelinedReduction pipeline{
-        layout.nest.step, schedule.vectors, vl, schedule.unroll, {}, {{}}};
-    for (const Stream &read : layout.step) {
-      pipeline.readsOf[0].push_back(pipeline.cursors.size());
-      pipeline.cursors.push_back({&read, read.addressAt(b, at),
-                                  b.mul(read.strides[loop], b.index(kLanes))});
-    }
-    Value acc = pipeline.emit(b, turns, [&] {
-      return Values{Strip(b, schedule.vectors, vl).broadcast(start)};
-    })[0];
+  Values at = indices;
+  at[loop] = b.add(first, lane);
+  PipelinedReduction pipeline{layout.nest.step, vectors, vl,
+                              schedule.unroll,  {},      {{}}};
+  for (const Stream &read : layout.step) {
+    pipeline.readsOf[0].push_back(pipeline.cursors.size());
+    pipeline.cursors.push_back({&read, read.addressAt(b, at),
+                                b.mul(read.strides[loop], b.index(kLanes))});
+  }
+  Value acc = pipeline.emit(b, turns, [&] {
+    return Values{Strip(b, vectors, vl).broadcast(start)};
+  })[0];
 
-    at[loop] = b.add(at[loop], whole);
-    Value rest = b.sub(b.sub(length, whole), lane);
-    if (!isConstantIntValue(b.sub(length, whole), 0))
-      acc = b.ifElse(
-          b.less(b.index(0), rest),
-          [&] { return Values{step(b.min(rest, vl), at, acc, true)}; },
-          [&] { return Values{acc}; })[0];
-    storeLanes(acc, lanes, lane, vl);
+  if (isConstantIntValue(b.sub(length, whole), 0))
+    return acc;
+  at[loop] = b.add(at[loop], whole);
+  Value rest = b.sub(b.sub(length, whole), lane);
+  if (!isConstantIntValue(vl, kLanes))
+    rest = b.min(rest, vl);
+  return b.ifElse(
+      b.less(b.index(0), rest),
+      [&] { return Values{step(vectors, rest, at, acc, true)}; },
+      [&] { return Values{acc}; })[0];
+}
+
+void LaneEmitter::accumulateRun(Value lanes, Value first, Value length) {
+  forEachGroup([&](Value lane, Value vl) {
+    storeLanes(accumulateGroup(schedule.vectors, lane, vl, first, length),
+               lanes, lane, vl);
   });
 }
 
@@ -137,7 +155,7 @@ void LaneEmitter::accumulateRows(Value lanes, Value first, Value length) {
                           b.min(b.min(next[0], b.sub(b.index(kLanes), lane)),
                                 b.sub(extents.back(), next.back())));
       Value acc = loadLanes(schedule.vectors, lanes, lane, vl);
-      storeLanes(step(vl, at, acc, false), lanes, lane, vl);
+      storeLanes(step(schedule.vectors, vl, at, acc, false), lanes, lane, vl);
 
       next[0] = b.sub(next[0], vl);
       Value carry = vl;
@@ -159,9 +177,16 @@ static Value sumByHalving(Values terms, function_ref<Value(Value, Value)> add) {
   return terms.front();
 }
 
-/// Works on pieces that fill a register at the least VLEN, and then on scalars.
+/// The last levels are quicker on scalars, whose latency is shorter.
+Value LaneEmitter::foldPiece(Value piece, Value lanes) {
+  storeLanes(piece, lanes, b.index(0), b.index(kPiece));
+  Values sums;
+  for (int64_t lane : llvm::seq(kPiece))
+    sums.push_back(b.make<memref::LoadOp>(lanes, b.index(lane)));
+  return sumByHalving(sums, [&](Value x, Value y) { return b.add(x, y); });
+}
+
 Value LaneEmitter::fold(Value lanes) {
-  constexpr int64_t kPiece = 4;
   Vectors vectors = schedule.vectors;
   vectors.lanes = kPiece / kMinScale;
   Value vl = b.index(kPiece);
@@ -181,20 +206,33 @@ Value LaneEmitter::fold(Value lanes) {
     pieces.push_back(
         strip.add(std::exchange(low, nextLow), std::exchange(high, nextHigh)));
   }
-  storeLanes(
+  return foldPiece(
       sumByHalving(pieces, [&](Value x, Value y) { return strip.add(x, y); }),
-      lanes, b.index(0), vl);
-  Values sums;
-  for (int64_t lane : llvm::seq(kPiece))
-    sums.push_back(b.make<memref::LoadOp>(lanes, b.index(lane)));
-  return sumByHalving(sums, [&](Value x, Value y) { return b.add(x, y); });
+      lanes);
 }
 
-void LaneEmitter::emit(Operation *op) {
-  start = runScalar(layout.nest.start, layout.start)[0];
-  Value count = b.index(1);
-  for (Value extent : llvm::drop_begin(layout.extents, layout.numParallel))
-    count = b.mul(extent, count);
+/// The halves of a group of exactly 64 lanes are registers, down to LMUL 1.
+Value LaneEmitter::foldGroup(Vectors vectors, Value sums, Value lanes) {
+  int64_t half = kLanes / 2;
+  for (; vectors.lanes * bytesOf(element) * 8 > kBitsPerScale; half /= 2) {
+    vectors.lanes /= 2;
+    auto part = [&](int64_t first) -> Value {
+      return b.make<LLVM::vector_extract>(vectors.typeOf(element), sums, first);
+    };
+    Value low = part(0);
+    sums = Strip(b, vectors, b.index(half)).add(low, part(vectors.lanes));
+  }
+  for (Value vl = b.index(half); half >= kPiece; half /= 2) {
+    Value high = b.make<ComputeOp>(
+        sums.getType(), "vslidedown",
+        ValueRange{b.make<LLVM::PoisonOp>(sums.getType()), sums, b.index(half)},
+        vl, Value());
+    sums = Strip(b, vectors, vl).add(sums, high);
+  }
+  return foldPiece(sums, lanes);
+}
+
+Value LaneEmitter::sumThroughMemory(Operation *op, Value count) {
   auto accumulate = [&](Value lanes, Value first, Value length) {
     if (loop == layout.numParallel)
       accumulateRun(lanes, first, length);
@@ -203,10 +241,37 @@ void LaneEmitter::emit(Operation *op) {
   };
   auto clear = [&](Value lanes) { fill(lanes, b.zero(element)); };
   auto sumLanes = [&](Value lanes) { return fold(lanes); };
-  Value sum =
-      emitLaneOrder(b, op, element, count, {accumulate, clear, sumLanes});
+  return emitLaneOrder(b, op, element, count, {accumulate, clear, sumLanes});
+}
+
+/// One block on a known core never leaves the registers.
+Value LaneEmitter::sum(Operation *op, Value count,
+                       ArrayRef<int64_t> wholeLanes) {
+  if (wholeLanes.empty() || loop != layout.numParallel ||
+      memoryType(element) != element)
+    return sumThroughMemory(op, count);
+  Vectors vectors = schedule.vectors;
+  vectors.lanes = wholeLanes.front();
+  Value all = b.index(kLanes), none = b.index(0);
+  return b.ifElse(
+      b.both(b.lessEqual(count, b.index(kLaneBlock)),
+             b.equal(createVL(b, vectors), all)),
+      [&] {
+        return Values{
+            foldGroup(vectors, accumulateGroup(vectors, none, all, none, count),
+                      createLaneBuffer(op, kLanes, element))};
+      },
+      [&] { return Values{sum(op, count, wholeLanes.drop_front())}; })[0];
+}
+
+void LaneEmitter::emit(Operation *op) {
+  start = runScalar(layout.nest.start, layout.start)[0];
+  Value count = b.index(1);
+  for (Value extent : llvm::drop_begin(layout.extents, layout.numParallel))
+    count = b.mul(extent, count);
+  Value total = sum(op, count, schedule.wholeLanes);
   for (auto [write, result] : llvm::zip(
-           layout.writes, runScalar(layout.nest.finish, layout.finish, sum)))
+           layout.writes, runScalar(layout.nest.finish, layout.finish, total)))
     storeScalar(b, write.addressAt(b, indices), result);
 }
 

@@ -1,6 +1,6 @@
 #include "tile/Conversion/Passes.h"
 
-#include "Schedule.h"
+#include "Emitters.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "tile/Transforms/Views.h"
 
@@ -16,8 +16,63 @@ static void remarkScalar(Operation *op, const Twine &why) {
                            << "' runs in scalar loops: " << why;
 }
 
-static void vectorize(Operation *op,
-                      const ConvertLinalgToRVVPassOptions &options) {
+namespace {
+
+/// Vectorizes the nests of one function.
+class Vectorizer {
+public:
+  Vectorizer(func::FuncOp function,
+             const ConvertLinalgToRVVPassOptions &options,
+             rvv::WeightPacker *weights)
+      : options(options), weights(weights) {
+    function.walk(
+        [&](ScratchOp op) { slot = std::max(slot, op.getSlot() + 1); });
+  }
+
+  void vectorize(Operation *op);
+
+private:
+  void emit(ScalarBuilder &b, Operation *op, const rvv::Variant &variant) const;
+  void emitFrom(size_t first, ScalarBuilder &b, Operation *op,
+                const std::deque<rvv::Variant> &variants) const;
+
+  const ConvertLinalgToRVVPassOptions &options;
+  rvv::WeightPacker *weights;
+  /// A scratch slot that nothing else uses. The nests take turns in it.
+  unsigned slot = 0;
+};
+
+} // namespace
+
+void Vectorizer::emit(ScalarBuilder &b, Operation *op,
+                      const rvv::Variant &variant) const {
+  const Layout &layout = variant.layout;
+  if (!layout.nest.reduces())
+    rvv::emitElementwise(b, layout, variant.schedule);
+  else if (!layout.nest.laneOrder)
+    rvv::emitPanels(b, variant, slot);
+  else if (variant.schedule.vectors.loop < layout.numParallel)
+    rvv::emitShortRows(b, op, layout, variant.schedule);
+  else
+    rvv::emitLaneReduction(b, op, layout, variant.schedule);
+}
+
+void Vectorizer::emitFrom(size_t first, ScalarBuilder &b, Operation *op,
+                          const std::deque<rvv::Variant> &variants) const {
+  b.ifElse(
+      variants[first].when,
+      [&] {
+        emit(b, op, variants[first]);
+        return Values();
+      },
+      [&] {
+        emitFrom(first + 1, b, op, variants);
+        return Values();
+      });
+}
+
+void Vectorizer::vectorize(Operation *op) {
+  rvv::exposeWideningProducts(op);
   std::optional<Nest> nest = Nest::read(op);
   if (!nest)
     return remarkScalar(op, "it needs linear indexing maps, one write for each "
@@ -33,19 +88,17 @@ static void vectorize(Operation *op,
     return;
   }
   std::string objection;
-  std::optional<rvv::Schedule> schedule =
-      rvv::chooseSchedule(layout, options, objection);
-  if (!schedule)
+  std::deque<rvv::Variant> variants =
+      rvv::plan(b, layout, options, weights, objection);
+  if (variants.empty())
     return remarkScalar(op, objection);
-  if (options.printSchedule)
-    emitRemark(op->getLoc(), rvv::describe(*schedule, layout));
-
-  if (!nest->reduces())
-    rvv::emitElementwise(b, layout, *schedule);
-  else if (nest->laneOrder)
-    rvv::emitLaneReduction(b, op, layout, *schedule);
-  else
-    rvv::emitRegisterBlocks(b, layout, *schedule);
+  if (options.printSchedule) {
+    InFlightDiagnostic remark =
+        emitRemark(op->getLoc(), rvv::describe(variants.back()));
+    for (const rvv::Variant &variant : llvm::drop_end(variants))
+      remark << "; " << variant.purpose << ", " << rvv::describe(variant);
+  }
+  emitFrom(0, b, op, variants);
   op->erase();
 }
 
@@ -70,14 +123,24 @@ struct ConvertLinalgToRVV
   void runOnOperation() override {
     ConvertLinalgToRVVPassOptions options{tune, zvfh,   zvfbfmin,     lmul,
                                           rows, unroll, printSchedule};
-    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (!isa<linalg::LinalgOp, FusedOp>(op))
-        return WalkResult::advance();
-      if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-        vectorize(op, options);
-      return WalkResult::skip();
+    std::optional<rvv::WeightPacker> weights;
+    if (auto module = dyn_cast<ModuleOp>(getOperation()))
+      weights.emplace(module);
+    getOperation()->walk([&](func::FuncOp function) {
+      // The symbols of a nested module are not the packer's.
+      bool packs = weights && function->getParentOp() == getOperation();
+      Vectorizer vectorizer(function, options, packs ? &*weights : nullptr);
+      function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+        if (!isa<linalg::LinalgOp, FusedOp>(op))
+          return WalkResult::advance();
+        if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+          vectorizer.vectorize(op);
+        return WalkResult::skip();
+      });
+      eraseDeadOps(function);
     });
-    eraseDeadOps(getOperation());
+    if (weights)
+      weights->eraseOriginals();
   }
 };
 

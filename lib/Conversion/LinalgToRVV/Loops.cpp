@@ -52,6 +52,38 @@ Values rvv::repeatWhileAtLeast(ScalarBuilder &b, Value least, ValueRange inits,
       [&] { return Values(inits); });
 }
 
+void rvv::forEachPiece(ScalarBuilder &b, Value extent, Value most,
+                       function_ref<void(Value, Value)> body) {
+  if (getConstantIntValue(b.lessEqual(extent, most)).value_or(0) != 0)
+    return body(b.index(0), extent);
+  repeatUntilBelow(b, b.index(1), extent, [&](ValueRange left) {
+    Value count = b.min(left[0], most);
+    body(b.sub(extent, left[0]), count);
+    return Values{b.sub(left[0], count)};
+  });
+}
+
+Layout rvv::fixLoops(ScalarBuilder &b, const Layout &layout,
+                     ArrayRef<Value> indices) {
+  Layout part = layout;
+  for (Stream &stream :
+       llvm::concat<Stream>(part.start, part.step, part.finish, part.writes))
+    stream.base = stream.addressAt(b, indices);
+  for (auto [extent, index] : llvm::zip(part.extents, indices))
+    if (index)
+      extent = b.index(1);
+  return part;
+}
+
+Layout rvv::slice(ScalarBuilder &b, const Layout &layout, unsigned loop,
+                  Value first, Value count) {
+  Values indices(layout.numLoops());
+  indices[loop] = first;
+  Layout part = fixLoops(b, layout, indices);
+  part.extents[loop] = count;
+  return part;
+}
+
 namespace {
 
 /// What a pipelined loop carries.
@@ -82,13 +114,20 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
     for (size_t cursor : reads)
       lastReader[cursor] = row;
 
+  bool isShort = vectors.lanes * bytesOf(stage.accumulatorOut.getType()) * 8 <=
+                 kBitsPerScale;
+
   // Reloads keep their tail, as the accumulators do, so the loop needs no
   // vsetvli.
   auto load = [&](State &state, size_t i) {
+    const Cursor &cursor = cursors[i];
+    Value &address = state.addresses[i + cursor.ahead];
     state.elements[i] =
         Strip(b, vectors, vl)
-            .load(*cursors[i].stream, state.addresses[i], state.elements[i]);
-    state.addresses[i] = offsetBy(b, state.addresses[i], cursors[i].step);
+            .load(*cursor.stream, offsetBy(b, address, b.index(cursor.offset)),
+                  state.elements[i]);
+    if (cursor.ahead == 0)
+      address = offsetBy(b, address, cursor.step);
   };
   auto loadAll = [&](State &state) {
     state.elements.resize(cursors.size());
@@ -102,9 +141,12 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
       acc = strip.broadcast(strip.run(
           stage, [&](size_t i) { return state.elements[reads[i]]; }, acc)[0]);
       // Scalars first: they issue in the shadow of the vector work before them.
+      // A short instruction casts none, so then they wait for the last row.
+      if (!loadsNext || (isShort && row + 1 < readsOf.size()))
+        continue;
       for (bool isVectorTurn : {false, true})
-        for (size_t i : reads)
-          if (loadsNext && lastReader[i] == row &&
+        for (size_t i : llvm::seq(cursors.size()))
+          if ((isShort || lastReader[i] == row) &&
               isVector(state.elements[i]) == isVectorTurn &&
               !isConstantIntValue(cursors[i].step, 0))
             load(state, i);

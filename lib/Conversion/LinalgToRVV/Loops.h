@@ -7,6 +7,8 @@
 
 namespace tile::rvv {
 
+constexpr int64_t kCacheLine = 64;
+
 Value createVL(ScalarBuilder &b, const Vectors &vectors, Value remaining = {});
 
 /// Runs `body` for each iteration of the parallel loops other than `skipped`.
@@ -24,12 +26,28 @@ Values repeatUntilBelow(ScalarBuilder &b, Value least, ValueRange inits,
 Values repeatWhileAtLeast(ScalarBuilder &b, Value least, ValueRange inits,
                           function_ref<Values(ValueRange)> body);
 
+/// Cuts `extent` into pieces of at most `most`. There is always one, if empty.
+void forEachPiece(ScalarBuilder &b, Value extent, Value most,
+                  function_ref<void(Value first, Value count)> body);
+
+/// `count` iterations of `loop`, from `first`.
+Layout slice(ScalarBuilder &b, const Layout &layout, unsigned loop, Value first,
+             Value count);
+
+/// One iteration of each loop whose index is not null.
+Layout fixLoops(ScalarBuilder &b, const Layout &layout,
+                ArrayRef<Value> indices);
+
 /// One address that a software pipeline reads from.
 struct Cursor {
   const Stream *stream;
   Value address;
   /// What `address` moves by in each iteration.
   Value step;
+  /// To save a register, it may instead read at `offset` from the address of
+  /// the cursor that is `ahead` places later.
+  size_t ahead = 0;
+  int64_t offset = 0;
 };
 
 /// Accumulators that take `count` steps, each loading its operands for the next

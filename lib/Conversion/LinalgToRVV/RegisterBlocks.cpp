@@ -2,21 +2,26 @@
 // registers from its start to the end of its epilogue, so each lane is one
 // chain.
 
+#include "Emitters.h"
 #include "Loops.h"
-#include "Schedule.h"
 
 using namespace tile;
 using namespace tile::rvv;
 
 namespace {
 
+/// The most that a scalar load adds to its register, leaving room for
+/// unrolling.
+constexpr int64_t kReach = 1900;
+
+/// All the rows of one strip of columns.
 class BlockEmitter {
 public:
   BlockEmitter(ScalarBuilder &b, const Layout &layout, const Schedule &schedule,
-               const Vectors &vectors, Value vl, Values indices, unsigned rows,
-               unsigned unroll)
-      : b(b), layout(layout), schedule(schedule), vectors(vectors), vl(vl),
-        indices(std::move(indices)), rows(rows), unroll(unroll) {}
+               const Carry *carry, const Vectors &vectors, Value vl,
+               Values indices)
+      : b(b), layout(layout), schedule(schedule), carry(carry),
+        vectors(vectors), vl(vl), indices(std::move(indices)) {}
 
   void emit();
 
@@ -24,15 +29,20 @@ private:
   Values rowAddresses(const Stream &stream, ArrayRef<Value> at);
   void runRows(const Stage &stage, ArrayRef<Stream> reads, Strip &strip,
                ValueRange accumulators, function_ref<void(Values)> take);
+  void shareAddresses(MutableArrayRef<Cursor> cursors) const;
   Values reduce(Values at, unsigned loop, function_ref<Values()> start);
+  Values start();
+  void finish(ValueRange accumulators);
+  void emitBlock(unsigned height);
 
   ScalarBuilder &b;
   const Layout &layout;
   const Schedule &schedule;
+  const Carry *carry;
   Vectors vectors;
   Value vl;
   Values indices;
-  unsigned rows, unroll;
+  unsigned rows = 1;
 };
 
 } // namespace
@@ -68,6 +78,21 @@ void BlockEmitter::runRows(const Stage &stage, ArrayRef<Stream> reads,
   }
 }
 
+/// Rows of one stream that lie close together need only one register.
+void BlockEmitter::shareAddresses(MutableArrayRef<Cursor> cursors) const {
+  if (!schedule.rowLoop || !cursors.front().stream->access->isArray())
+    return;
+  int64_t stride =
+      getConstantIntValue(cursors.front().stream->strides[*schedule.rowLoop])
+          .value_or(0);
+  if (stride <= 0)
+    return;
+  for (auto [i, cursor] : llvm::enumerate(llvm::reverse(cursors))) {
+    cursor.ahead = i % (kReach / stride + 1);
+    cursor.offset = -stride * static_cast<int64_t>(cursor.ahead);
+  }
+}
+
 Values BlockEmitter::reduce(Values at, unsigned loop,
                             function_ref<Values()> start) {
   if (loop + 1 < layout.numLoops())
@@ -77,6 +102,7 @@ Values BlockEmitter::reduce(Values at, unsigned loop,
                        return reduce(at, loop + 1,
                                      [&] { return Values(carried); });
                      });
+  unsigned unroll = rows == schedule.rows.front() ? schedule.unroll : 1;
   PipelinedReduction pipeline{layout.nest.step, vectors, vl, unroll, {}, {}};
   pipeline.readsOf.resize(rows);
   for (const Stream &read : layout.step) {
@@ -86,20 +112,22 @@ Values BlockEmitter::reduce(Values at, unsigned loop,
         pipeline.cursors.push_back({&read, addresses[row], read.strides[loop]});
       reads.push_back(pipeline.cursors.size() - 1);
     }
+    shareAddresses(
+        MutableArrayRef(pipeline.cursors).take_back(addresses.size()));
   }
   return pipeline.emit(b, layout.extents[loop], start);
 }
 
-void BlockEmitter::emit() {
-  Values accumulators = reduce(indices, layout.numParallel, [&] {
-    Values first;
-    Strip before(b, vectors, vl);
-    runRows(layout.nest.start, layout.start, before, {}, [&](Values results) {
-      first.push_back(before.broadcast(results[0]));
-    });
-    return first;
+Values BlockEmitter::start() {
+  Values first;
+  Strip strip(b, vectors, vl);
+  runRows(layout.nest.start, layout.start, strip, {}, [&](Values results) {
+    first.push_back(strip.broadcast(results[0]));
   });
+  return first;
+}
 
+void BlockEmitter::finish(ValueRange accumulators) {
   SmallVector<Values> addresses;
   for (const Stream &write : layout.writes)
     addresses.push_back(rowAddresses(write, indices));
@@ -120,58 +148,83 @@ void BlockEmitter::emit() {
   storeWaiting({});
 }
 
-/// All the rows of one strip of columns.
-static void emitColumns(ScalarBuilder &b, const Layout &layout,
-                        const Schedule &schedule, const Vectors &vectors,
-                        Value vl, Values indices) {
+void BlockEmitter::emitBlock(unsigned height) {
+  rows = height;
+  if (!carry)
+    return finish(reduce(indices, layout.numParallel, [&] { return start(); }));
+  const Stream &waiting = carry->accumulators;
+  Strip strip(b, vectors, vl);
+  auto resume = [&] {
+    return llvm::map_to_vector(
+        rowAddresses(waiting, indices),
+        [&](Value address) { return strip.load(waiting, address); });
+  };
+  Values sums = reduce(indices, layout.numParallel, [&] {
+    return b.ifElse(carry->isFirst, [&] { return start(); }, resume);
+  });
+  b.ifElse(
+      carry->isLast,
+      [&] {
+        finish(sums);
+        return Values();
+      },
+      [&] {
+        for (auto [address, sum] :
+             llvm::zip(rowAddresses(waiting, indices), sums))
+          strip.store(waiting, address, sum);
+        return Values();
+      });
+}
+
+void BlockEmitter::emit() {
   if (!schedule.rowLoop)
-    return BlockEmitter(b, layout, schedule, vectors, vl, indices, 1,
-                        schedule.unroll)
-        .emit();
-  Value height = layout.extents[*schedule.rowLoop], left = height;
-  for (unsigned rows : schedule.rows) {
-    bool isMain = rows == schedule.rows.front();
+    return emitBlock(1);
+  unsigned loop = *schedule.rowLoop;
+  Value all = layout.extents[loop], left = all;
+  for (unsigned height : schedule.rows) {
     auto block = [&](ValueRange carried) {
-      indices[*schedule.rowLoop] = b.sub(height, carried[0]);
-      BlockEmitter(b, layout, schedule, vectors, vl, indices, rows,
-                   isMain ? schedule.unroll : 1)
-          .emit();
-      return Values{b.sub(carried[0], b.index(rows))};
+      indices[loop] = b.sub(all, carried[0]);
+      emitBlock(height);
+      return Values{b.sub(carried[0], b.index(height))};
     };
-    if (!isMain) {
+    if (height != schedule.rows.front()) {
       left = b.ifElse(
-          b.lessEqual(b.index(rows), left), [&] { return block(left); },
+          b.lessEqual(b.index(height), left), [&] { return block(left); },
           [&] { return Values{left}; })[0];
       continue;
     }
-    left = repeatWhileAtLeast(b, b.index(rows), left, block)[0];
-    if (std::optional<int64_t> known = getConstantIntValue(height))
-      left = b.index(*known % rows);
+    left = repeatWhileAtLeast(b, b.index(height), left, block)[0];
+    if (std::optional<int64_t> known = getConstantIntValue(all))
+      left = b.index(*known % height);
   }
 }
 
 void rvv::emitRegisterBlocks(ScalarBuilder &b, const Layout &layout,
-                             const Schedule &schedule) {
+                             const Schedule &schedule, const Carry *carry) {
   unsigned loop = schedule.vectors.loop;
   Value width = layout.extents[loop];
+  SmallVector<Vectors> widths{schedule.vectors};
+  for (int64_t lanes : schedule.edgeLanes)
+    widths.emplace_back(schedule.vectors).lanes = lanes;
   forOuterLoops(b, layout, {loop, schedule.rowLoop}, [&](Values indices) {
-    auto strip = [&](const Vectors &vectors, Value left) {
-      // Asking for at most VLMAX keeps the hardware from halving the last
-      // strips.
-      Value vl = createVL(b, vectors, b.min(left, createVL(b, vectors)));
-      indices[loop] = b.sub(width, left);
-      emitColumns(b, layout, schedule, vectors, vl, indices);
-      return Values{b.sub(left, vl)};
-    };
-    Vectors narrow = schedule.vectors;
-    narrow.lanes /= 2;
-    Value least = b.index(1);
-    if (schedule.narrowEdge)
-      least = b.add(createVL(b, narrow), least);
-    Value left = repeatWhileAtLeast(b, least, width, [&](ValueRange carried) {
-      return strip(schedule.vectors, carried[0]);
-    })[0];
-    if (schedule.narrowEdge)
-      b.ifThen(b.less(b.index(0), left), [&] { strip(narrow, left); });
+    Value left = width;
+    for (size_t i : llvm::seq(widths.size())) {
+      auto strip = [&](ValueRange carried) {
+        // Asking for at most VLMAX keeps the hardware from halving the last
+        // strips.
+        Value vl =
+            createVL(b, widths[i], b.min(carried[0], createVL(b, widths[i])));
+        indices[loop] = b.sub(width, carried[0]);
+        BlockEmitter(b, layout, schedule, carry, widths[i], vl, indices).emit();
+        return Values{b.sub(carried[0], vl)};
+      };
+      Value least = b.index(1);
+      if (i + 1 < widths.size())
+        least = b.add(createVL(b, widths[i + 1]), least);
+      left = i == 0 ? repeatWhileAtLeast(b, least, left, strip)[0]
+                    : b.ifElse(
+                          b.lessEqual(least, left), [&] { return strip(left); },
+                          [&] { return Values{left}; })[0];
+    }
   });
 }

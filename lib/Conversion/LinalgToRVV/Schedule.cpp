@@ -36,17 +36,16 @@ constexpr size_t kMaxUnrolledBody = 12;
 class Scheduler {
 public:
   Scheduler(const Layout &layout, const Core &core,
-            const ConvertLinalgToRVVPassOptions &options)
+            const ConvertLinalgToRVVPassOptions &options, const Axes &axes)
       : layout(layout), nest(layout.nest), core(core), options(options) {
+    schedule.vectors.loop = axes.vector;
+    schedule.rowLoop = axes.row;
     schedule.vectors.extensions = {options.zvfh, options.zvfbfmin};
   }
 
   std::optional<Schedule> run(std::string &objection);
 
 private:
-  std::optional<unsigned> rowLoopFor(unsigned vectorLoop) const;
-  double costOfVectorizing(unsigned loop) const;
-  void chooseLoops();
   int64_t widestLanes(int64_t lmul) const;
   int64_t lanesThatFit(int64_t lanes,
                        function_ref<int64_t(int64_t)> registers) const;
@@ -55,6 +54,8 @@ private:
     return {layout, stage, reads, schedule.vectors, setup};
   }
   void scheduleElementwise(const Trial &plain);
+  void chooseRows(int64_t most);
+  void chooseEdges(bool isShortStep);
   void scheduleRegisterBlocks(ArrayRef<const Trial *> trials);
   void scheduleLanes(const Trial &step);
 
@@ -84,7 +85,8 @@ std::string tile::listKnownCores() {
 }
 
 /// A loop along which the step's vectors stay the same, and so can be shared.
-std::optional<unsigned> Scheduler::rowLoopFor(unsigned vectorLoop) const {
+static std::optional<unsigned> rowLoopFor(const Layout &layout,
+                                          unsigned vectorLoop) {
   std::optional<unsigned> best;
   auto length = [&](unsigned loop) {
     return std::min(layout.staticExtent(loop).value_or(kMaxRows), kMaxRows);
@@ -103,7 +105,9 @@ std::optional<unsigned> Scheduler::rowLoopFor(unsigned vectorLoop) const {
 
 /// Rough cycles an element. A strided access takes about one a lane; anything
 /// else takes a few a strip, however few of its lanes are in use.
-double Scheduler::costOfVectorizing(unsigned loop) const {
+static double
+costOfVectorizing(const Layout &layout, unsigned loop,
+                  function_ref<bool(const Stream &, unsigned)> canPack) {
   constexpr double fullStrip = 32, perStrip = 8, epilogueShare = 1.0 / 16;
   double lanes = std::clamp<double>(
       static_cast<double>(layout.staticExtent(loop).value_or(INT32_MAX)), 1,
@@ -113,27 +117,28 @@ double Scheduler::costOfVectorizing(unsigned loop) const {
     double sum = 0;
     for (const Stream &stream : streams)
       if (stream.spacing(loop) != Spacing::Invariant)
-        sum += stream.spacing(loop) == Spacing::Unit ? unit : 1 + unit;
+        sum += stream.spacing(loop) == Spacing::Unit || canPack(stream, loop)
+                   ? unit
+                   : 1 + unit;
     return sum;
   };
   double ends = cost(layout.start) + cost(layout.finish) + cost(layout.writes);
-  if (!nest.reduces())
+  if (!layout.nest.reduces())
     return unit + ends;
-  return unit + cost(layout.step) / (rowLoopFor(loop) ? kMaxRows : 1) +
+  return unit + cost(layout.step) / (rowLoopFor(layout, loop) ? kMaxRows : 1) +
          ends * epilogueShare;
 }
 
-void Scheduler::chooseLoops() {
-  unsigned &best = schedule.vectors.loop;
-  if (nest.laneOrder) {
-    best = layout.numLoops() - 1;
-    return;
-  }
+Axes rvv::chooseAxes(const Layout &layout,
+                     function_ref<bool(const Stream &, unsigned)> canPack) {
+  if (layout.nest.laneOrder)
+    return {layout.numLoops() - 1, std::nullopt};
+  unsigned best = 0;
   for (unsigned loop : llvm::seq(layout.numParallel))
-    if (costOfVectorizing(loop) <= costOfVectorizing(best))
+    if (costOfVectorizing(layout, loop, canPack) <=
+        costOfVectorizing(layout, best, canPack))
       best = loop;
-  if (nest.reduces())
-    schedule.rowLoop = rowLoopFor(best);
+  return {best, rowLoopFor(layout, best)};
 }
 
 /// The lanes at `lmul`, or fewer if the core covers a static extent with them.
@@ -143,7 +148,7 @@ int64_t Scheduler::widestLanes(int64_t lmul) const {
     return options.lmul * perRegister;
   int64_t needed =
       layout.staticExtent(schedule.vectors.loop).value_or(INT32_MAX);
-  if (nest.laneOrder)
+  if (schedule.vectors.loop >= layout.numParallel)
     needed = std::min(needed, kLanes);
   while (lmul > 1 && lmul / 2 * core.vlen / schedule.widestBits >= needed)
     lmul /= 2;
@@ -164,6 +169,7 @@ void Scheduler::scheduleElementwise(const Trial &plain) {
   Trial ahead = tryStage(nest.finish, layout.finish, {std::nullopt, true});
   lanes = lanesThatFit(widestLanes(kMaxLMUL),
                        [&](int64_t n) { return plain.registers(n); });
+  schedule.spills = plain.registers(lanes) > kRegisters;
   int64_t piped = lanesThatFit(widestLanes(core.streamLMUL),
                                [&](int64_t n) { return ahead.registers(n); });
   int64_t strips =
@@ -185,6 +191,38 @@ void Scheduler::scheduleElementwise(const Trial &plain) {
   schedule.unroll = 2;
 }
 
+void Scheduler::chooseRows(int64_t most) {
+  int64_t rows = options.rows != 0 ? options.rows : most;
+  schedule.rows.clear();
+  std::optional<int64_t> height =
+      layout.staticExtent(schedule.rowLoop.value_or(0));
+  if (!height) {
+    for (; rows != 0; rows = llvm::bit_floor(static_cast<uint64_t>(rows - 1)))
+      schedule.rows.push_back(rows);
+    return;
+  }
+  // Blocks as even as they can be: the last one is not left with a row or two.
+  int64_t blocks = std::max<int64_t>(llvm::divideCeilSigned(*height, rows), 1);
+  if (options.rows == 0)
+    rows = std::max<int64_t>(llvm::divideCeilSigned(*height, blocks), 1);
+  schedule.rows.push_back(rows);
+  if (*height % rows != 0)
+    schedule.rows.push_back(*height % rows);
+}
+
+void Scheduler::chooseEdges(bool isShortStep) {
+  int64_t lanes = schedule.vectors.lanes, scale = core.vlen / kBitsPerScale;
+  std::optional<int64_t> width = layout.staticExtent(schedule.vectors.loop);
+  int64_t edge = width ? *width % (lanes * scale) : 1;
+  while (edge != 0 && (lanes /= 2) * scale >= edge &&
+         lanes * schedule.widestBits >= kBitsPerScale)
+    schedule.edgeLanes.push_back(lanes);
+  // Each width repeats the code of every block.
+  if (schedule.edgeLanes.size() > 1 && (width || !isShortStep))
+    schedule.edgeLanes = {
+        schedule.edgeLanes[width ? schedule.edgeLanes.size() - 1 : 1]};
+}
+
 void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
   auto registers = [&](int64_t lanes) {
     int64_t most = 0;
@@ -192,47 +230,26 @@ void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
       most = std::max(most, trial->registers(lanes));
     return most;
   };
-  int64_t &lanes = schedule.vectors.lanes;
-  schedule.unroll = trials[1]->numInstructions() <= kMaxUnrolledBody ? 2 : 1;
-  if (!schedule.rowLoop) {
-    lanes = lanesThatFit(widestLanes(kMaxLMUL), registers);
-    return;
-  }
-
   unsigned bits = memoryType(nest.accumulatorType()).getIntOrFloatBitWidth();
   auto rowsAt = [&](int64_t lanes) {
     return 2 + (kRegisters - registers(lanes)) / registersOf(bits, lanes);
   };
-  // The epilogue's types may be wider than the accumulator's.
-  lanes =
-      widestLanes(std::min(kMaxLMUL, kBlockLMUL * schedule.widestBits / bits));
-  while (options.lmul == 0 && lanes * schedule.widestBits > kBitsPerScale &&
-         rowsAt(lanes) < 4)
-    lanes /= 2;
-  int64_t rows = options.rows != 0
-                     ? options.rows
-                     : std::clamp<int64_t>(rowsAt(lanes), 1, kMaxRows);
-
-  schedule.rows.clear();
-  if (std::optional<int64_t> height = layout.staticExtent(*schedule.rowLoop)) {
-    // Blocks as even as they can be: the last one is not left with a row or
-    // two.
-    int64_t blocks =
-        std::max<int64_t>(llvm::divideCeilSigned(*height, rows), 1);
-    if (options.rows == 0)
-      rows = std::max<int64_t>(llvm::divideCeilSigned(*height, blocks), 1);
-    schedule.rows.push_back(rows);
-    if (*height % rows != 0)
-      schedule.rows.push_back(*height % rows);
+  int64_t &lanes = schedule.vectors.lanes;
+  if (schedule.rowLoop) {
+    // The epilogue's types may be wider than the accumulator's.
+    lanes = widestLanes(
+        std::min(kMaxLMUL, kBlockLMUL * schedule.widestBits / bits));
+    while (options.lmul == 0 && lanes * schedule.widestBits > kBitsPerScale &&
+           rowsAt(lanes) < 4)
+      lanes /= 2;
+    chooseRows(std::clamp<int64_t>(rowsAt(lanes), 1, kMaxRows));
   } else {
-    for (; rows != 0; rows = llvm::bit_floor(static_cast<uint64_t>(rows - 1)))
-      schedule.rows.push_back(rows);
+    lanes = lanesThatFit(widestLanes(nest.laneOrder ? kBlockLMUL : kMaxLMUL),
+                         registers);
   }
-  std::optional<int64_t> width = layout.staticExtent(schedule.vectors.loop);
-  int64_t strip = lanes * core.vlen / kBitsPerScale;
-  schedule.narrowEdge =
-      lanes * schedule.widestBits > kBitsPerScale &&
-      (!width || (*width % strip != 0 && *width % strip <= strip / 2));
+  bool isShortStep = trials[1]->numInstructions() <= kMaxUnrolledBody;
+  schedule.unroll = isShortStep ? 2 : 1;
+  chooseEdges(isShortStep);
 }
 
 void Scheduler::scheduleLanes(const Trial &step) {
@@ -244,16 +261,24 @@ void Scheduler::scheduleLanes(const Trial &step) {
       lanesThatFit(widestLanes(std::clamp<int64_t>(lmul, 1, kMaxLMUL)),
                    [&](int64_t n) { return step.registers(n); });
   schedule.unroll = step.numInstructions() <= kMaxUnrolledBody ? 2 : 1;
+  for (const Core &each : llvm::drop_begin(kCores)) {
+    int64_t lanes = kLanes * kBitsPerScale / each.vlen;
+    if ((core.name.empty() || &each == &core) && options.lmul == 0 &&
+        registersOf(schedule.widestBits, lanes) <= kMaxLMUL &&
+        step.registers(lanes) <= kRegisters &&
+        !llvm::is_contained(schedule.wholeLanes, lanes))
+      schedule.wholeLanes.push_back(lanes);
+  }
 }
 
 std::optional<Schedule> Scheduler::run(std::string &objection) {
-  chooseLoops();
   Trial start = tryStage(nest.start, layout.start, {schedule.rowLoop, false});
   Trial step = tryStage(nest.step, layout.step, {schedule.rowLoop, true});
   Trial finish =
       tryStage(nest.finish, layout.finish, {schedule.rowLoop, false});
   SmallVector<const Trial *> trials{&start, &step, &finish};
-  if (nest.laneOrder)
+  bool isAlongLanes = schedule.vectors.loop >= layout.numParallel;
+  if (isAlongLanes)
     trials = {&step};
   for (const Trial *trial : trials) {
     if (Operation *op = trial->obstacle()) {
@@ -267,7 +292,7 @@ std::optional<Schedule> Scheduler::run(std::string &objection) {
 
   if (!nest.reduces())
     scheduleElementwise(finish);
-  else if (nest.laneOrder)
+  else if (isAlongLanes)
     scheduleLanes(step);
   else
     scheduleRegisterBlocks(trials);
@@ -279,20 +304,12 @@ std::optional<Schedule> Scheduler::run(std::string &objection) {
 std::optional<Schedule>
 rvv::chooseSchedule(const Layout &layout,
                     const ConvertLinalgToRVVPassOptions &options,
-                    std::string &objection) {
-  return Scheduler(layout, *findCore(options.tune), options).run(objection);
+                    const Axes &axes, std::string &objection) {
+  return Scheduler(layout, *findCore(options.tune), options, axes)
+      .run(objection);
 }
 
-std::string rvv::describe(const Schedule &schedule, const Layout &layout) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  os << (!layout.nest.reduces()  ? "elementwise"
-         : layout.nest.laneOrder ? "lane order"
-                                 : "register blocks")
-     << ": loops=" << layout.numLoops()
-     << " lmul=" << registersOf(schedule.widestBits, schedule.vectors.lanes);
-  if (schedule.rowLoop)
-    os << " rows=" << schedule.rows.front();
-  os << " unroll=" << schedule.unroll;
-  return text;
+void rvv::shortenStrips(Schedule &schedule, int64_t lanes) {
+  schedule.vectors.lanes = std::min(schedule.vectors.lanes, lanes);
+  schedule.loadsAhead = false;
 }

@@ -12,6 +12,8 @@ struct Schedule {
   Vectors vectors;
   /// The widest element in any register, for reporting the LMUL.
   unsigned widestBits = 0;
+  /// Whether an elementwise body needs more registers than there are.
+  bool spills = false;
   /// Iterations in one turn of the innermost loop.
   unsigned unroll = 1;
   /// Whether an elementwise loop loads the next strip before it stores one.
@@ -20,25 +22,31 @@ struct Schedule {
   std::optional<unsigned> rowLoop;
   /// The rows of a register block, then of those that take what is left.
   SmallVector<unsigned, 4> rows{1};
-  /// Whether a last strip that fits half the lanes gets blocks of that width.
-  bool narrowEdge = false;
+  /// Narrower vectors, widest first, for a last strip that fits in them.
+  SmallVector<int64_t, 3> edgeLanes;
+  /// For the lane order: vectors that hold exactly 64 lanes on a known core.
+  SmallVector<int64_t, 2> wholeLanes;
 };
+
+/// The loop that runs along the lanes, and the row loop.
+struct Axes {
+  unsigned vector;
+  std::optional<unsigned> row;
+};
+
+/// `canPack` tells whether a read of the step can be made contiguous along a
+/// loop at no cost.
+Axes chooseAxes(const Layout &layout,
+                function_ref<bool(const Stream &, unsigned)> canPack);
 
 /// On failure, sets `objection` to the reason why the nest has no vector form.
 std::optional<Schedule>
 chooseSchedule(const Layout &layout,
-               const ConvertLinalgToRVVPassOptions &options,
+               const ConvertLinalgToRVVPassOptions &options, const Axes &axes,
                std::string &objection);
 
-std::string describe(const Schedule &schedule, const Layout &layout);
-
-void emitElementwise(ScalarBuilder &b, const Layout &layout,
-                     const Schedule &schedule);
-/// A reduction in loop order.
-void emitRegisterBlocks(ScalarBuilder &b, const Layout &layout,
-                        const Schedule &schedule);
-void emitLaneReduction(ScalarBuilder &b, Operation *op, const Layout &layout,
-                       const Schedule &schedule);
+/// Fits an elementwise schedule to rows of a few strips of `lanes`.
+void shortenStrips(Schedule &schedule, int64_t lanes);
 
 } // namespace tile::rvv
 

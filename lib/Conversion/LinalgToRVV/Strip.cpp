@@ -93,16 +93,64 @@ static Operation *absorbedProduct(Operation *op) {
   return nullptr;
 }
 
+/// Whether `op` is an absorbed product of two sign extensions, each from a type
+/// that `fits` in half of its width.
+static bool
+multipliesExtensions(Operation *op,
+                     function_ref<bool(unsigned from, unsigned half)> fits) {
+  return op->hasOneUse() && absorbedProduct(*op->user_begin()) == op &&
+         llvm::all_of(op->getOperands(), [&](Value factor) {
+           auto extension = factor.getDefiningOp<arith::ExtSIOp>();
+           if (!extension || !factor.hasOneUse() ||
+               extension->getBlock() != op->getBlock())
+             return false;
+           Type from = extension.getIn().getType(), to = factor.getType();
+           return from.isInteger() && to.isInteger() &&
+                  from.getIntOrFloatBitWidth() >= 8 &&
+                  fits(from.getIntOrFloatBitWidth(),
+                       to.getIntOrFloatBitWidth() / 2);
+         });
+}
+
+static bool isWidening(Operation *product) {
+  return multipliesExtensions(product, std::equal_to<>());
+}
+
+bool rvv::isPartOfWideningProduct(Operation *op) {
+  return isa<arith::ExtSIOp>(op) && op->hasOneUse() &&
+         isWidening(*op->user_begin());
+}
+
+void rvv::exposeWideningProducts(Operation *nest) {
+  nest->walk([](arith::MulIOp product) {
+    if (!multipliesExtensions(product, std::less_equal<>()))
+      return;
+    for (Value factor : product->getOperands()) {
+      auto extension = factor.getDefiningOp<arith::ExtSIOp>();
+      ScalarBuilder b(extension);
+      Type half =
+          b.getIntegerType(factor.getType().getIntOrFloatBitWidth() / 2);
+      if (extension.getIn().getType() != half)
+        extension->setOperand(0,
+                              b.make<arith::ExtSIOp>(half, extension.getIn()));
+    }
+  });
+}
+
 Values Strip::runOp(Operation *op, Operation *product, ValueRange operands,
                     IRMapping &known) {
   if (op->getNumRegions() == 0 && isMemoryEffectFree(op)) {
     if (llvm::none_of(operands, isVector)) {
+      if (product && isWidening(product))
+        for (Value factor : product->getOperands())
+          b.clone(*factor.getDefiningOp(), known);
       if (product)
         b.clone(*product, known);
       return b.clone(*op, known)->getResults();
     }
     if (product)
-      return {multiplyAdd("vmacc", operands[0], operands[1], operands[2])};
+      return {multiplyAdd(isWidening(product) ? "vwmacc" : "vmacc", operands[0],
+                          operands[1], operands[2])};
     if (Value result = lower(op, operands))
       return {result};
   }
@@ -129,13 +177,17 @@ Values Strip::run(const Stage &stage, function_ref<Value(size_t)> element,
   };
 
   for (Operation *op : stage.computation()) {
-    if (op->hasOneUse() && absorbedProduct(*op->user_begin()) == op)
+    if ((op->hasOneUse() && absorbedProduct(*op->user_begin()) == op) ||
+        isPartOfWideningProduct(op))
       continue;
     // An add that absorbs a product has its two factors as first operands.
     Operation *product = absorbedProduct(op);
     Values operands;
     if (product)
-      operands = llvm::map_to_vector(product->getOperands(), get);
+      for (Value factor : product->getOperands())
+        operands.push_back(get(isWidening(product)
+                                   ? factor.getDefiningOp()->getOperand(0)
+                                   : factor));
     for (Value value : op->getOperands())
       if (!product || value != product->getResult(0))
         operands.push_back(get(value));

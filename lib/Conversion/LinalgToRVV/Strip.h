@@ -80,6 +80,12 @@ private:
   std::map<SmallVector<const void *, 4>, Values> done;
 };
 
+/// Splits sign extensions, so that integer products can use widening
+/// multiplies.
+void exposeWideningProducts(Operation *nest);
+/// Whether `op` extends a factor that its multiply takes at half the width.
+bool isPartOfWideningProduct(Operation *op);
+
 Value loadScalar(ScalarBuilder &b, const Stream &stream, Value address);
 void storeScalar(ScalarBuilder &b, Value address, Value value);
 

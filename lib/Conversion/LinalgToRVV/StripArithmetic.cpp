@@ -82,7 +82,7 @@ Value Strip::multiplyAdd(StringRef instruction, Value lhs, Value rhs,
     std::swap(lhs, rhs);
   // Keeping an accumulator's tail ties the result to its register. LLVM would
   // otherwise overwrite a factor instead, and copy the sum back in each turn.
-  Value tail = acc == running ? acc : Value();
+  Value tail = acc == running && isVector(acc) ? acc : Value();
   acc = broadcast(acc);
   return b.make<ComputeOp>(acc.getType(), instruction,
                            ValueRange{acc, operand(lhs), broadcast(rhs)}, vl,

@@ -60,7 +60,8 @@ std::optional<Instruction> Instruction::named(StringRef name) {
               "vmnand", "vmor",   "vmxor"},
              form(2, Tail::None))
       .Cases({"vmerge", "vfmerge"}, form(3, Tail::Passthrough))
-      .Cases({"vmacc", "vwmacc", "vwmaccu"}, form(3, Tail::Destination))
+      .Cases({"vmacc", "vwmacc", "vwmaccu", "vslidedown"},
+             form(3, Tail::Destination))
       .Case("vfmacc", form(3, Tail::Destination, Rounding::Float))
       .Default(std::nullopt);
 }
