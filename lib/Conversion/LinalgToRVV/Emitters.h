@@ -17,7 +17,7 @@ struct Carry {
   Stream accumulators;
 };
 
-/// A reduction in loop order.
+/// A reduction in loop order, whose last loop is not empty unless statically.
 void emitRegisterBlocks(ScalarBuilder &b, const Layout &layout,
                         const Schedule &schedule, const Carry *carry = nullptr);
 

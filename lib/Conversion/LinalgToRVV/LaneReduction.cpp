@@ -116,9 +116,10 @@ Value LaneEmitter::accumulateGroup(const Vectors &vectors, Value lane, Value vl,
     pipeline.cursors.push_back({&read, read.addressAt(b, at),
                                 b.mul(read.strides[loop], b.index(kLanes))});
   }
-  Value acc = pipeline.emit(b, turns, [&] {
-    return Values{Strip(b, vectors, vl).broadcast(start)};
-  })[0];
+  auto begin = [&] { return Values{Strip(b, vectors, vl).broadcast(start)}; };
+  Value acc = b.ifElse(
+      b.less(b.index(0), turns),
+      [&] { return pipeline.emit(b, turns, begin()); }, begin)[0];
 
   if (isConstantIntValue(b.sub(length, whole), 0))
     return acc;

@@ -96,7 +96,8 @@ void Vectorizer::vectorize(Operation *op) {
     InFlightDiagnostic remark =
         emitRemark(op->getLoc(), rvv::describe(variants.back()));
     for (const rvv::Variant &variant : llvm::drop_end(variants))
-      remark << "; " << variant.purpose << ", " << rvv::describe(variant);
+      if (!variant.purpose.empty())
+        remark << "; " << variant.purpose << ", " << rvv::describe(variant);
   }
   emitFrom(0, b, op, variants);
   op->erase();

@@ -56,8 +56,11 @@ void rvv::forEachPiece(ScalarBuilder &b, Value extent, Value most,
                        function_ref<void(Value, Value)> body) {
   if (getConstantIntValue(b.lessEqual(extent, most)).value_or(0) != 0)
     return body(b.index(0), extent);
+  int64_t all = getConstantIntValue(extent).value_or(0),
+          each = getConstantIntValue(most).value_or(0);
+  bool isEven = all > 0 && each > 0 && all % each == 0;
   repeatUntilBelow(b, b.index(1), extent, [&](ValueRange left) {
-    Value count = b.min(left[0], most);
+    Value count = isEven ? most : b.min(left[0], most);
     body(b.sub(extent, left[0]), count);
     return Values{b.sub(left[0], count)};
   });
@@ -108,7 +111,7 @@ struct State {
 } // namespace
 
 Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
-                                function_ref<Values()> start) const {
+                                ValueRange accumulators) const {
   SmallVector<size_t> lastReader(cursors.size());
   for (auto [row, reads] : llvm::enumerate(readsOf))
     for (size_t cursor : reads)
@@ -129,11 +132,6 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
     if (cursor.ahead == 0)
       address = offsetBy(b, address, cursor.step);
   };
-  auto loadAll = [&](State &state) {
-    state.elements.resize(cursors.size());
-    for (size_t i : llvm::seq(cursors.size()))
-      load(state, i);
-  };
   auto step = [&](State &state, bool loadsNext) {
     Strip strip(b, vectors, vl);
     for (auto [row, acc] : llvm::enumerate(state.accumulators)) {
@@ -153,42 +151,38 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
     }
   };
 
-  State shape{
-      count,
-      Values(readsOf.size()),
-      {},
+  State state{
+      b.sub(count, b.index(1)), accumulators, Values(cursors.size()),
       llvm::map_to_vector(cursors, [](const Cursor &c) { return c.address; })};
-  auto begin = [&] { return State{count, start(), {}, shape.addresses}; };
-  auto pipelined = [&] {
-    State state = begin();
-    loadAll(state);
-    state.left = b.sub(count, b.index(1));
-    state = state.withValues(repeatUntilBelow(
-        b, b.index(unroll), state.pack(), [&](ValueRange carried) {
-          State inner = state.withValues(carried);
-          for (unsigned i = 0; i < unroll; ++i)
-            step(inner, /*loadsNext=*/true);
-          inner.left = b.sub(inner.left, b.index(unroll));
-          return inner.pack();
-        }));
-    step(state, /*loadsNext=*/false);
-    state.elements.clear();
-    if (std::optional<int64_t> known = getConstantIntValue(count))
-      state.left = b.index((*known - 1) % unroll);
-    return state.pack();
+  for (size_t i : llvm::seq(cursors.size()))
+    load(state, i);
+  // The test comes first in the loop. Were it a branch around the loop, LLVM
+  // would set up the accumulators for each way.
+  auto repeat = [&](int64_t steps) {
+    std::optional<int64_t> known = getConstantIntValue(state.left);
+    auto turn = [&](ValueRange carried) {
+      State inner = state.withValues(carried);
+      for (int64_t i = 0; i < steps; ++i)
+        step(inner, /*loadsNext=*/true);
+      inner.left = b.sub(inner.left, b.index(steps));
+      return inner.pack();
+    };
+    auto remains = [&](ValueRange carried) {
+      return b.lessEqual(b.index(steps), carried[0]);
+    };
+    if (!known)
+      state = state.withValues(b.whileLoop(state.pack(), remains, turn));
+    else if (*known >= 2 * steps)
+      state = state.withValues(
+          repeatUntilBelow(b, b.index(steps), state.pack(), turn));
+    else if (*known >= steps)
+      state = state.withValues(turn(state.pack()));
+    if (known)
+      state.left = b.index(*known % steps);
   };
-  Values rest = b.ifElse(b.less(b.index(unroll), count), pipelined,
-                         [&] { return begin().pack(); });
-  return shape
-      .withValues(repeatWhileAtLeast(b, b.index(1), rest,
-                                     [&](ValueRange carried) {
-                                       State state = shape.withValues(carried);
-                                       loadAll(state);
-                                       step(state, /*loadsNext=*/false);
-                                       state.elements.clear();
-                                       state.left =
-                                           b.sub(state.left, b.index(1));
-                                       return state.pack();
-                                     }))
-      .accumulators;
+  repeat(unroll);
+  if (unroll > 1)
+    repeat(1);
+  step(state, /*loadsNext=*/false);
+  return state.accumulators;
 }

@@ -61,10 +61,8 @@ struct PipelinedReduction {
   /// For each accumulator, the cursor behind each of the stage's reads.
   SmallVector<SmallVector<size_t>> readsOf;
 
-  /// `start` gives the first accumulators. It is called in each branch, since
-  /// LLVM would set up accumulators that cross a branch a second time.
-  Values emit(ScalarBuilder &b, Value count,
-              function_ref<Values()> start) const;
+  /// `count` is at least one.
+  Values emit(ScalarBuilder &b, Value count, ValueRange accumulators) const;
 };
 
 } // namespace tile::rvv

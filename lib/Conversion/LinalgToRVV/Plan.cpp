@@ -51,6 +51,7 @@ private:
   }
   void add(StringRef purpose, Value when, const Layout &form,
            const Schedule &schedule);
+  void addEmpty(Schedule schedule);
   void addOneRow(unsigned columnLoop, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
   bool addUnrolled();
@@ -133,6 +134,15 @@ static Schedule forFewRows(Schedule schedule) {
                      llvm::reverse(llvm::seq_inclusive(1U, most)));
   schedule.edgeLanes.clear();
   return schedule;
+}
+
+/// This spares every other variant's pipelines a test.
+void Planner::addEmpty(Schedule schedule) {
+  schedule.rowLoop.reset();
+  schedule.edgeLanes.clear();
+  Value none = b.index(0);
+  add("", b.equal(layout.extents.back(), none),
+      slice(b, layout, layout.numLoops() - 1, none, none), schedule);
 }
 
 /// One row leaves the registers to longer strips.
@@ -272,7 +282,8 @@ void Planner::planBlocks(const Schedule &schedule, WeightPacker *weights) {
   panelWidth = kPanelLineBytes / bytesOf(layout.nest.accumulatorType());
   if (weights)
     panelled = weights->pack(b, layout, columns, panelWidth);
-  if (schedule.rowLoop) {
+  addEmpty(schedule);
+  if (schedule.rowLoop && layout.staticExtent(layout.numLoops() - 1) != 0) {
     addOneRow(columns, *schedule.rowLoop);
     addFewColumns(columns, *schedule.rowLoop);
     if (layout.numLoops() == layout.numParallel + 1 &&

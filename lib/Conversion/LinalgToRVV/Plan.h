@@ -39,7 +39,7 @@ struct Blocking {
 };
 
 struct Variant {
-  /// The extents that it is for, in words.
+  /// The extents that it is for, in words; empty if not worth reporting.
   StringRef purpose;
   /// Whether to run this one, if none before it ran.
   Value when;

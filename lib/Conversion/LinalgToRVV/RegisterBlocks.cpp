@@ -30,7 +30,7 @@ private:
   void runRows(const Stage &stage, ArrayRef<Stream> reads, Strip &strip,
                ValueRange accumulators, function_ref<void(Values)> take);
   void shareAddresses(MutableArrayRef<Cursor> cursors) const;
-  Values reduce(Values at, unsigned loop, function_ref<Values()> start);
+  Values reduce(Values at, unsigned loop, ValueRange accumulators);
   Values start();
   void finish(ValueRange accumulators);
   void emitBlock(unsigned height);
@@ -93,14 +93,14 @@ void BlockEmitter::shareAddresses(MutableArrayRef<Cursor> cursors) const {
   }
 }
 
-Values BlockEmitter::reduce(Values at, unsigned loop,
-                            function_ref<Values()> start) {
+Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
+  if (layout.staticExtent(layout.numLoops() - 1) == 0)
+    return accumulators;
   if (loop + 1 < layout.numLoops())
-    return b.forLoop(b.index(0), layout.extents[loop], b.index(1), start(),
+    return b.forLoop(b.index(0), layout.extents[loop], b.index(1), accumulators,
                      [&](Value i, ValueRange carried) {
                        at[loop] = i;
-                       return reduce(at, loop + 1,
-                                     [&] { return Values(carried); });
+                       return reduce(at, loop + 1, carried);
                      });
   unsigned unroll = rows == schedule.rows.front() ? schedule.unroll : 1;
   PipelinedReduction pipeline{layout.nest.step, vectors, vl, unroll, {}, {}};
@@ -115,7 +115,7 @@ Values BlockEmitter::reduce(Values at, unsigned loop,
     shareAddresses(
         MutableArrayRef(pipeline.cursors).take_back(addresses.size()));
   }
-  return pipeline.emit(b, layout.extents[loop], start);
+  return pipeline.emit(b, layout.extents[loop], accumulators);
 }
 
 Values BlockEmitter::start() {
@@ -151,7 +151,7 @@ void BlockEmitter::finish(ValueRange accumulators) {
 void BlockEmitter::emitBlock(unsigned height) {
   rows = height;
   if (!carry)
-    return finish(reduce(indices, layout.numParallel, [&] { return start(); }));
+    return finish(reduce(indices, layout.numParallel, start()));
   const Stream &waiting = carry->accumulators;
   Strip strip(b, vectors, vl);
   auto resume = [&] {
@@ -159,9 +159,9 @@ void BlockEmitter::emitBlock(unsigned height) {
         rowAddresses(waiting, indices),
         [&](Value address) { return strip.load(waiting, address); });
   };
-  Values sums = reduce(indices, layout.numParallel, [&] {
-    return b.ifElse(carry->isFirst, [&] { return start(); }, resume);
-  });
+  Values sums =
+      reduce(indices, layout.numParallel,
+             b.ifElse(carry->isFirst, [&] { return start(); }, resume));
   b.ifElse(
       carry->isLast,
       [&] {
