@@ -28,6 +28,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/LinalgToRVV.cpp
   LinalgToRVV/Loops.cpp
   LinalgToRVV/Operands.cpp
+  LinalgToRVV/Outline.cpp
   LinalgToRVV/Panels.cpp
   LinalgToRVV/Plan.cpp
   LinalgToRVV/Pressure.cpp

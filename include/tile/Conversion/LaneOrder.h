@@ -24,6 +24,7 @@ Value emitLaneOrder(ScalarBuilder &b, Operation *op, Type element, Value count,
 /// A buffer on the stack. Lane-order sums never nest, so those of `op`'s
 /// function share one of each type.
 Value createLaneBuffer(Operation *op, int64_t size, Type element);
+bool isLaneBuffer(Operation *op);
 
 /// The indices of element `position` of a row-major array.
 Values delinearize(ScalarBuilder &b, Value position, ValueRange extents);

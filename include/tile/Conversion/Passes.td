@@ -18,7 +18,8 @@ def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv"> {
   let description = [{
     Emits strip-mined loops of `rvv` ops that are right at every vector length.
     An op that it cannot vectorize stays as it is, with a remark that says why.
-    Run on a module rather than a function, it also packs constant weights.
+    Run on a module rather than a function, it also packs constant weights, and
+    moves the loops of a large kernel into private functions.
   }];
   let dependentDialects = ["tile::rvv::RVVDialect", "scf::SCFDialect",
                            "tile::TileDialect"];

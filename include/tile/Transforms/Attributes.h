@@ -22,6 +22,8 @@ constexpr llvm::StringLiteral kErrorsAttr = "tile.errors";
 constexpr llvm::StringLiteral kShapesAttr = "tile.shapes";
 /// On a function: its last parameter is a CUDA stream.
 constexpr llvm::StringLiteral kStreamAttr = "tile.stream";
+/// On a function: it holds loops of a kernel, and has no C interface.
+constexpr llvm::StringLiteral kOutlinedAttr = "tile.outlined";
 constexpr llvm::StringLiteral kShapesSuffix = "_shapes";
 
 } // namespace tile

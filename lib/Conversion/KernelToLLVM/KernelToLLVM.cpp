@@ -2,6 +2,8 @@
 
 #include "CFunction.h"
 #include "ThreadRuntime.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Threads.h"
 
 namespace tile {
@@ -27,7 +29,9 @@ struct ConvertKernelToLLVM
     SmallVector<func::FuncOp> kernels(module.getOps<func::FuncOp>());
     bool hasTasks = llvm::any_of(kernels, isTask);
     // A task is converted with the kernel that calls it, whose codes it shares.
-    llvm::erase_if(kernels, isTask);
+    llvm::erase_if(kernels, [](func::FuncOp function) {
+      return isTask(function) || function->hasAttr(kOutlinedAttr);
+    });
     for (func::FuncOp kernel : kernels)
       if (failed(createCFunction(kernel, converter, options)))
         return signalPassFailure();
@@ -38,8 +42,9 @@ struct ConvertKernelToLLVM
             threads ? threads.getValue().getLimitedValue(UINT_MAX) : 0)))
       return signalPassFailure();
 
-    if (failed(
-            convertToLLVM(module, converter, RewritePatternSet(&getContext()))))
+    RewritePatternSet patterns(&getContext());
+    populateFuncToLLVMConversionPatterns(converter, patterns);
+    if (failed(convertToLLVM(module, converter, std::move(patterns))))
       signalPassFailure();
   }
 

@@ -51,18 +51,23 @@ static Value climb(ScalarBuilder &b, Value levels, Value sum, Value position,
       [&](ValueRange at) { return step(at[0], at[1], at[2], at[3]); })[0];
 }
 
+static constexpr llvm::StringLiteral kLanesAttr = "tile.lanes";
+
+bool tile::isLaneBuffer(Operation *op) {
+  return isa<memref::AllocaOp>(op) && op->hasAttr(kLanesAttr);
+}
+
 Value tile::createLaneBuffer(Operation *op, int64_t size, Type element) {
-  constexpr llvm::StringLiteral mark = "tile.lanes";
   auto type = MemRefType::get(size, element);
   Block &entry = op->getParentOfType<FunctionOpInterface>().front();
   for (Operation &frame : entry) {
     if (!isa<memref::AllocaOp>(frame))
       break;
-    if (frame.hasAttr(mark) && frame.getResult(0).getType() == type)
+    if (isLaneBuffer(&frame) && frame.getResult(0).getType() == type)
       return frame.getResult(0);
   }
   Value buffer = createStackBuffer(op, size, element);
-  buffer.getDefiningOp()->setAttr(mark, UnitAttr::get(op->getContext()));
+  buffer.getDefiningOp()->setAttr(kLanesAttr, UnitAttr::get(op->getContext()));
   return buffer;
 }
 

@@ -117,6 +117,24 @@ void FusedLoops::emit() {
             });
 }
 
+/// An empty array may have far more rows than a loop could step through.
+static void skipIfEmpty(DestinationStyleOpInterface op) {
+  auto type = op.getNumDpsInits() == 0
+                  ? nullptr
+                  : dyn_cast<MemRefType>(op.getDpsInits()[0].getType());
+  if (!type || type.getRank() < 2)
+    return;
+  ScalarBuilder b(op);
+  Value hasElements = b.integer(b.getI1Type(), 1);
+  for (int64_t dim : llvm::seq<int64_t>(1, type.getRank()))
+    hasElements =
+        b.both(b.less(b.index(0),
+                      createExtent(b, op.getLoc(), op.getDpsInits()[0], dim)),
+               hasElements);
+  if (getConstantIntValue(hasElements).value_or(0) == 0)
+    op->moveBefore(b.make<scf::IfOp>(hasElements).thenYield());
+}
+
 namespace {
 
 struct ConvertToLoops : tile::impl::ConvertToLoopsPassBase<ConvertToLoops> {
@@ -131,6 +149,7 @@ struct ConvertToLoops : tile::impl::ConvertToLoopsPassBase<ConvertToLoops> {
         lowerPrint(print, symbols);
         return WalkResult::skip();
       }
+      skipIfEmpty(cast<DestinationStyleOpInterface>(op));
       rewriter.setInsertionPoint(op);
       if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
         if (failed(linalg::linalgOpToLoops(rewriter, structured)))

@@ -21,8 +21,11 @@ struct Carry {
 void emitRegisterBlocks(ScalarBuilder &b, const Layout &layout,
                         const Schedule &schedule, const Carry *carry = nullptr);
 
-/// The same in panels that fit the cache. `slot` is the scratch slot to use.
-void emitPanels(ScalarBuilder &b, const Variant &variant, unsigned slot);
+/// Reserves what a blocked variant needs in a slot of scratch memory.
+Value reserveScratch(ScalarBuilder &b, const Variant &variant, unsigned slot);
+
+/// A reduction in loop order, in the variant's panels.
+void emitPanels(ScalarBuilder &b, const Variant &variant, Value scratch);
 
 void emitLaneReduction(ScalarBuilder &b, Operation *op, const Layout &layout,
                        const Schedule &schedule);

@@ -35,19 +35,17 @@ private:
   }
 
   void forEachGroup(function_ref<void(Value lane, Value vl)> body);
-  Value step(const Vectors &vectors, Value vl, ArrayRef<Value> at, Value acc,
-             bool keepsTail);
+  Value step(Value vl, ArrayRef<Value> at, Value acc, bool keepsTail);
 
   void fill(Value lanes, Value value);
-  Value accumulateGroup(const Vectors &vectors, Value lane, Value vl,
-                        Value first, Value length);
+  Value accumulateGroup(Value lane, Value vl, Value first, Value length);
   void accumulateRun(Value lanes, Value first, Value length);
   void accumulateRows(Value lanes, Value first, Value length);
   Value fold(Value lanes);
   Value foldPiece(Value piece, Value lanes);
   Value foldGroup(Vectors vectors, Value sums, Value lanes);
   Value sumThroughMemory(Operation *op, Value count);
-  Value sum(Operation *op, Value count, ArrayRef<int64_t> wholeLanes);
+  Value sumInRegisters(Operation *op, Value count);
 
   ScalarBuilder &b;
   const Layout &layout;
@@ -83,9 +81,9 @@ void LaneEmitter::forEachGroup(function_ref<void(Value, Value)> body) {
   });
 }
 
-Value LaneEmitter::step(const Vectors &vectors, Value vl, ArrayRef<Value> at,
-                        Value acc, bool keepsTail) {
-  Strip strip(b, vectors, vl);
+Value LaneEmitter::step(Value vl, ArrayRef<Value> at, Value acc,
+                        bool keepsTail) {
+  Strip strip(b, schedule.vectors, vl);
   Value next = strip.run(
       layout.nest.step,
       [&](size_t i) {
@@ -103,8 +101,9 @@ void LaneEmitter::fill(Value lanes, Value value) {
 }
 
 /// With one reduction loop, `vl` lanes from `lane` stay in registers.
-Value LaneEmitter::accumulateGroup(const Vectors &vectors, Value lane, Value vl,
-                                   Value first, Value length) {
+Value LaneEmitter::accumulateGroup(Value lane, Value vl, Value first,
+                                   Value length) {
+  const Vectors &vectors = schedule.vectors;
   Value turns = b.div(length, b.index(kLanes));
   Value whole = b.mul(turns, b.index(kLanes));
   Values at = indices;
@@ -129,14 +128,13 @@ Value LaneEmitter::accumulateGroup(const Vectors &vectors, Value lane, Value vl,
     rest = b.min(rest, vl);
   return b.ifElse(
       b.less(b.index(0), rest),
-      [&] { return Values{step(vectors, rest, at, acc, true)}; },
+      [&] { return Values{step(rest, at, acc, true)}; },
       [&] { return Values{acc}; })[0];
 }
 
 void LaneEmitter::accumulateRun(Value lanes, Value first, Value length) {
   forEachGroup([&](Value lane, Value vl) {
-    storeLanes(accumulateGroup(schedule.vectors, lane, vl, first, length),
-               lanes, lane, vl);
+    storeLanes(accumulateGroup(lane, vl, first, length), lanes, lane, vl);
   });
 }
 
@@ -156,7 +154,7 @@ void LaneEmitter::accumulateRows(Value lanes, Value first, Value length) {
                           b.min(b.min(next[0], b.sub(b.index(kLanes), lane)),
                                 b.sub(extents.back(), next.back())));
       Value acc = loadLanes(schedule.vectors, lanes, lane, vl);
-      storeLanes(step(schedule.vectors, vl, at, acc, false), lanes, lane, vl);
+      storeLanes(step(vl, at, acc, false), lanes, lane, vl);
 
       next[0] = b.sub(next[0], vl);
       Value carry = vl;
@@ -245,24 +243,11 @@ Value LaneEmitter::sumThroughMemory(Operation *op, Value count) {
   return emitLaneOrder(b, op, element, count, {accumulate, clear, sumLanes});
 }
 
-/// One block on a known core never leaves the registers.
-Value LaneEmitter::sum(Operation *op, Value count,
-                       ArrayRef<int64_t> wholeLanes) {
-  if (wholeLanes.empty() || loop != layout.numParallel ||
-      memoryType(element) != element)
-    return sumThroughMemory(op, count);
-  Vectors vectors = schedule.vectors;
-  vectors.lanes = wholeLanes.front();
-  Value all = b.index(kLanes), none = b.index(0);
-  return b.ifElse(
-      b.both(b.lessEqual(count, b.index(kLaneBlock)),
-             b.equal(createVL(b, vectors), all)),
-      [&] {
-        return Values{
-            foldGroup(vectors, accumulateGroup(vectors, none, all, none, count),
-                      createLaneBuffer(op, kLanes, element))};
-      },
-      [&] { return Values{sum(op, count, wholeLanes.drop_front())}; })[0];
+Value LaneEmitter::sumInRegisters(Operation *op, Value count) {
+  Value none = b.index(0);
+  return foldGroup(schedule.vectors,
+                   accumulateGroup(none, b.index(kLanes), none, count),
+                   createLaneBuffer(op, kLanes, element));
 }
 
 void LaneEmitter::emit(Operation *op) {
@@ -270,7 +255,8 @@ void LaneEmitter::emit(Operation *op) {
   Value count = b.index(1);
   for (Value extent : llvm::drop_begin(layout.extents, layout.numParallel))
     count = b.mul(extent, count);
-  Value total = sum(op, count, schedule.wholeLanes);
+  Value total = schedule.staysInRegisters ? sumInRegisters(op, count)
+                                          : sumThroughMemory(op, count);
   for (auto [write, result] : llvm::zip(
            layout.writes, runScalar(layout.nest.finish, layout.finish, total)))
     storeScalar(b, write.addressAt(b, indices), result);

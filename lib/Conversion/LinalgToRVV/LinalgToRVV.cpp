@@ -1,6 +1,7 @@
 #include "tile/Conversion/Passes.h"
 
 #include "Emitters.h"
+#include "Outline.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "tile/Transforms/Views.h"
 
@@ -18,26 +19,39 @@ static void remarkScalar(Operation *op, const Twine &why) {
 
 namespace {
 
+/// Up to this many nests stay in their function.
+constexpr size_t kFewNests = 4;
+/// Up to this many, only long ones leave it, beside which a call costs little.
+constexpr size_t kManyNests = 32;
+constexpr size_t kLongNestOps = 150;
+
+/// What adds symbols, and so needs the pass to run on the module.
+struct ModuleTools {
+  explicit ModuleTools(ModuleOp module) : symbols(module) {}
+
+  SymbolTable symbols;
+  rvv::WeightPacker weights{symbols};
+  rvv::Outliner outliner{symbols};
+};
+
 /// Vectorizes the nests of one function.
 class Vectorizer {
 public:
-  Vectorizer(func::FuncOp function,
-             const ConvertLinalgToRVVPassOptions &options,
-             rvv::WeightPacker *weights)
-      : options(options), weights(weights) {
-    function.walk(
-        [&](ScratchOp op) { slot = std::max(slot, op.getSlot() + 1); });
-  }
+  Vectorizer(const ConvertLinalgToRVVPassOptions &options, ModuleTools *tools)
+      : options(options), tools(tools) {}
 
-  void vectorize(Operation *op);
+  void run(func::FuncOp function);
 
 private:
-  void emit(ScalarBuilder &b, Operation *op, const rvv::Variant &variant) const;
+  void vectorize(Operation *op);
+  void emit(ScalarBuilder &b, Operation *op, const rvv::Variant &variant);
   void emitFrom(size_t first, ScalarBuilder &b, Operation *op,
-                const std::deque<rvv::Variant> &variants) const;
+                const std::deque<rvv::Variant> &variants);
 
   const ConvertLinalgToRVVPassOptions &options;
-  rvv::WeightPacker *weights;
+  ModuleTools *tools;
+  SmallVector<Operation *> nests;
+  SmallVector<scf::ExecuteRegionOp> toOutline;
   /// A scratch slot that nothing else uses. The nests take turns in it.
   unsigned slot = 0;
 };
@@ -45,20 +59,32 @@ private:
 } // namespace
 
 void Vectorizer::emit(ScalarBuilder &b, Operation *op,
-                      const rvv::Variant &variant) const {
+                      const rvv::Variant &variant) {
   const Layout &layout = variant.layout;
-  if (!layout.nest.reduces())
-    rvv::emitElementwise(b, layout, variant.schedule);
-  else if (!layout.nest.laneOrder)
-    rvv::emitPanels(b, variant, slot);
-  else if (variant.schedule.vectors.loop < layout.numParallel)
-    rvv::emitShortRows(b, op, layout, variant.schedule);
-  else
-    rvv::emitLaneReduction(b, op, layout, variant.schedule);
+  Value scratch = rvv::reserveScratch(b, variant, slot);
+  auto emitLoops = [&] {
+    if (!layout.nest.reduces())
+      rvv::emitElementwise(b, layout, variant.schedule);
+    else if (!layout.nest.laneOrder)
+      rvv::emitPanels(b, variant, scratch);
+    else if (variant.schedule.vectors.loop < layout.numParallel)
+      rvv::emitShortRows(b, op, layout, variant.schedule);
+    else
+      rvv::emitLaneReduction(b, op, layout, variant.schedule);
+  };
+  // In place, a fallback would make every call save the registers that it uses.
+  if (!tools || (nests.size() <= kFewNests && !variant.isFallback))
+    return emitLoops();
+  OpBuilder::InsertionGuard guard(b);
+  b.createBlock(
+      &toOutline.emplace_back(b.make<scf::ExecuteRegionOp>(TypeRange()))
+           .getRegion());
+  emitLoops();
+  b.make<scf::YieldOp>();
 }
 
 void Vectorizer::emitFrom(size_t first, ScalarBuilder &b, Operation *op,
-                          const std::deque<rvv::Variant> &variants) const {
+                          const std::deque<rvv::Variant> &variants) {
   b.ifElse(
       variants[first].when,
       [&] {
@@ -88,8 +114,8 @@ void Vectorizer::vectorize(Operation *op) {
     return;
   }
   std::string objection;
-  std::deque<rvv::Variant> variants =
-      rvv::plan(b, layout, options, weights, objection);
+  std::deque<rvv::Variant> variants = rvv::plan(
+      b, layout, options, tools ? &tools->weights : nullptr, objection);
   if (variants.empty())
     return remarkScalar(op, objection);
   if (options.printSchedule) {
@@ -101,6 +127,27 @@ void Vectorizer::vectorize(Operation *op) {
   }
   emitFrom(0, b, op, variants);
   op->erase();
+}
+
+void Vectorizer::run(func::FuncOp function) {
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto scratch = dyn_cast<ScratchOp>(op))
+      slot = std::max(slot, scratch.getSlot() + 1);
+    if (!isa<linalg::LinalgOp, FusedOp>(op))
+      return WalkResult::advance();
+    if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+      nests.push_back(op);
+    return WalkResult::skip();
+  });
+  for (Operation *nest : nests) {
+    vectorize(nest);
+    for (scf::ExecuteRegionOp scope : std::exchange(toOutline, {})) {
+      eraseDeadOps(scope);
+      tools->outliner.outline(scope,
+                              nests.size() > kManyNests ? 0 : kLongNestOps);
+    }
+  }
+  eraseDeadOps(function);
 }
 
 namespace {
@@ -124,24 +171,19 @@ struct ConvertLinalgToRVV
   void runOnOperation() override {
     ConvertLinalgToRVVPassOptions options{tune, zvfh,   zvfbfmin,     lmul,
                                           rows, unroll, printSchedule};
-    std::optional<rvv::WeightPacker> weights;
+    std::optional<ModuleTools> tools;
     if (auto module = dyn_cast<ModuleOp>(getOperation()))
-      weights.emplace(module);
-    getOperation()->walk([&](func::FuncOp function) {
-      // The symbols of a nested module are not the packer's.
-      bool packs = weights && function->getParentOp() == getOperation();
-      Vectorizer vectorizer(function, options, packs ? &*weights : nullptr);
-      function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-        if (!isa<linalg::LinalgOp, FusedOp>(op))
-          return WalkResult::advance();
-        if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-          vectorizer.vectorize(op);
-        return WalkResult::skip();
-      });
-      eraseDeadOps(function);
-    });
-    if (weights)
-      weights->eraseOriginals();
+      tools.emplace(module);
+    SmallVector<func::FuncOp> functions;
+    getOperation()->walk([&](func::FuncOp each) { functions.push_back(each); });
+    // A nested module has symbols of its own.
+    for (func::FuncOp function : functions)
+      Vectorizer(options, tools && function->getParentOp() == getOperation()
+                              ? &*tools
+                              : nullptr)
+          .run(function);
+    if (tools)
+      tools->weights.eraseOriginals();
   }
 };
 

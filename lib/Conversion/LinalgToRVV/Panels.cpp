@@ -23,13 +23,16 @@ public:
                const Blocking &blocking, unsigned rowLoop)
       : b(b), variant(variant), blocking(blocking), rowLoop(rowLoop),
         columnLoop(variant.schedule.vectors.loop),
-        stepLoop(variant.layout.numParallel) {}
+        stepLoop(variant.layout.numParallel) {
+    layOutScratch();
+  }
 
-  void reserveScratch(unsigned slot);
-  void emit(const Layout &matrix);
+  Value reserveScratch(unsigned slot);
+  void emit(const Layout &matrix, Value reserved);
 
 private:
   int64_t limitOf(unsigned loop) const;
+  void layOutScratch();
   void forPieces(const Layout &whole, unsigned loop, int64_t size,
                  function_ref<void(const Layout &, Value first)> body);
   void fetch(const Layout &piece, std::optional<unsigned> loop,
@@ -40,7 +43,7 @@ private:
   const Variant &variant;
   const Blocking &blocking;
   unsigned rowLoop, columnLoop, stepLoop;
-  Value scratch;
+  Value scratch, scratchBytes;
   SmallVector<Area> copies;
   Area accumulators;
 };
@@ -54,7 +57,7 @@ int64_t PanelEmitter::limitOf(unsigned loop) const {
                               : blocking.chunkRows;
 }
 
-void PanelEmitter::reserveScratch(unsigned slot) {
+void PanelEmitter::layOutScratch() {
   const Layout &layout = variant.layout;
   auto capped = [&](unsigned loop) {
     return b.min(layout.extents[loop], b.index(limitOf(loop)));
@@ -81,7 +84,11 @@ void PanelEmitter::reserveScratch(unsigned slot) {
       allot(b.less(b.index(blocking.depth), layout.extents[stepLoop]),
             b.min(layout.extents[rowLoop], b.index(blocking.groupRows)),
             capped(columnLoop), layout.nest.accumulatorType());
+  scratchBytes = size;
+}
 
+Value PanelEmitter::reserveScratch(unsigned slot) {
+  Value size = scratchBytes, line = b.index(kCacheLine);
   auto none = [&] {
     return Values{
         b.make<LLVM::ZeroOp>(LLVM::LLVMPointerType::get(b.getContext()))};
@@ -94,8 +101,8 @@ void PanelEmitter::reserveScratch(unsigned slot) {
         b, b.make<LLVM::PtrToIntOp>(b.getI64Type(), block), b.getIndexType());
     return Values{offsetBy(b, block, b.sub(line, b.rem(address, line)))};
   };
-  scratch = b.ifElse(b.both(blocking.when, b.less(b.index(0), size)), reserve,
-                     none)[0];
+  return b.ifElse(b.both(blocking.when, b.less(b.index(0), size)), reserve,
+                  none)[0];
 }
 
 void PanelEmitter::forPieces(const Layout &whole, unsigned loop, int64_t size,
@@ -166,7 +173,8 @@ void PanelEmitter::crossPanel(const Layout &panel, Value isFirst,
             });
 }
 
-void PanelEmitter::emit(const Layout &matrix) {
+void PanelEmitter::emit(const Layout &matrix, Value reserved) {
+  scratch = reserved;
   forPieces(
       matrix, rowLoop, blocking.groupRows, [&](const Layout &group, Value) {
         forPieces(group, columnLoop, variant.panelWidth,
@@ -183,16 +191,23 @@ void PanelEmitter::emit(const Layout &matrix) {
       });
 }
 
-void rvv::emitPanels(ScalarBuilder &b, const Variant &variant, unsigned slot) {
+Value rvv::reserveScratch(ScalarBuilder &b, const Variant &variant,
+                          unsigned slot) {
+  if (!variant.blocking || !variant.schedule.rowLoop)
+    return nullptr;
+  return PanelEmitter(b, variant, *variant.blocking, *variant.schedule.rowLoop)
+      .reserveScratch(slot);
+}
+
+void rvv::emitPanels(ScalarBuilder &b, const Variant &variant, Value scratch) {
   const Layout &layout = variant.layout;
   const Schedule &schedule = variant.schedule;
   unsigned columns = schedule.vectors.loop;
   if (variant.blocking && schedule.rowLoop) {
     PanelEmitter emitter(b, variant, *variant.blocking, *schedule.rowLoop);
-    emitter.reserveScratch(slot);
     forOuterLoops(b, layout, {columns, schedule.rowLoop},
                   [&](const Values &indices) {
-                    emitter.emit(fixLoops(b, layout, indices));
+                    emitter.emit(fixLoops(b, layout, indices), scratch);
                   });
   } else if (!variant.panelled.empty()) {
     forEachPiece(b, layout.extents[columns], b.index(variant.panelWidth),

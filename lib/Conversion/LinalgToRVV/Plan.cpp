@@ -122,7 +122,22 @@ void Planner::planLanes(const Schedule &schedule) {
               b.both(atLeast(terms, 1), b.lessEqual(terms, b.index(kShortRow))),
               b.less(terms, layout.extents[*rows])),
           layout, *down);
+  Type element = layout.nest.accumulatorType();
+  size_t others = variants.size();
+  if (layout.numLoops() == layout.numParallel + 1 &&
+      memoryType(element) == element)
+    for (int64_t lanes : schedule.wholeLanes) {
+      Schedule whole = schedule;
+      whole.vectors.lanes = lanes;
+      whole.staysInRegisters = true;
+      add("for one block",
+          b.both(b.lessEqual(terms, b.index(kLaneBlock)),
+                 b.equal(createVL(b, whole.vectors), b.index(kLanes))),
+          layout, whole);
+    }
+  bool isFallback = variants.size() > others;
   add("", always(), layout, schedule);
+  variants.back().isFallback = isFallback;
 }
 
 /// One block for any count up to `kFewRows`, so that strided or converted
@@ -141,8 +156,12 @@ void Planner::addEmpty(Schedule schedule) {
   schedule.rowLoop.reset();
   schedule.edgeLanes.clear();
   Value none = b.index(0);
-  add("", b.equal(layout.extents.back(), none),
-      slice(b, layout, layout.numLoops() - 1, none, none), schedule);
+  Layout empty = slice(b, layout, layout.numLoops() - 1, none, none);
+  // Rows without columns can be far too many to step through.
+  Value hasNoColumns = b.equal(layout.extents[schedule.vectors.loop], none);
+  for (unsigned loop : llvm::seq(layout.numParallel))
+    empty.extents[loop] = b.select(hasNoColumns, none, empty.extents[loop]);
+  add("", b.equal(layout.extents.back(), none), empty, schedule);
 }
 
 /// One row leaves the registers to longer strips.

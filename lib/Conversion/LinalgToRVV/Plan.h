@@ -51,6 +51,8 @@ struct Variant {
   /// The step's reads that are constants in panels.
   SmallVector<size_t> panelled = {};
   std::optional<Blocking> blocking = std::nullopt;
+  /// Whether it is only for cores or sizes on which a call's cost is lost.
+  bool isFallback = false;
   /// The owner of the layout's nest, if that is not the op's own.
   std::shared_ptr<Unrolled> unrolled = nullptr;
 };

@@ -290,6 +290,12 @@ std::optional<Schedule> Scheduler::run(std::string &objection) {
     schedule.widestBits = std::max(schedule.widestBits, trial->widestBits());
   }
 
+  // A pipeline loads every read, even one that the body ignores.
+  for (const Stream &read : nest.reduces() ? layout.step : layout.finish)
+    if (read.spacing(schedule.vectors.loop) != Spacing::Invariant)
+      schedule.widestBits = std::max<unsigned>(schedule.widestBits,
+                                               8 * bytesOf(read.elementType()));
+
   if (!nest.reduces())
     scheduleElementwise(finish);
   else if (isAlongLanes)

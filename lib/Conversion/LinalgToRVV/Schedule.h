@@ -26,6 +26,8 @@ struct Schedule {
   SmallVector<int64_t, 3> edgeLanes;
   /// For the lane order: vectors that hold exactly 64 lanes on a known core.
   SmallVector<int64_t, 2> wholeLanes;
+  /// Whether `vectors` are those, and the sum has one block.
+  bool staysInRegisters = false;
 };
 
 /// The loop that runs along the lanes, and the row loop.

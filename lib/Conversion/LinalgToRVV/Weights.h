@@ -13,7 +13,7 @@ namespace tile::rvv {
 /// have the same width but the last, and they follow one another.
 class WeightPacker {
 public:
-  explicit WeightPacker(ModuleOp module) : symbols(module) {}
+  explicit WeightPacker(SymbolTable &symbols) : symbols(symbols) {}
 
   /// Whether a read of the step could be given panels that run along `loop`.
   bool canPack(const Layout &layout, const Stream &read, unsigned loop) const;
@@ -29,7 +29,7 @@ public:
 private:
   memref::GlobalOp constantBehind(const Stream &read) const;
 
-  SymbolTable symbols;
+  SymbolTable &symbols;
   DenseMap<Attribute, memref::GlobalOp> packed;
   SetVector<Operation *> originals;
 };

@@ -1,0 +1,92 @@
+#include "Outline.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+#include "tile/Conversion/LaneOrder.h"
+#include "tile/Dialect/Tile/TileOps.h"
+#include "tile/Transforms/Attributes.h"
+
+using namespace tile;
+using namespace tile::rvv;
+
+/// Whether a function can have its own copy of `value`, and so no parameter.
+static bool isCopied(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && (op->hasTrait<OpTrait::ConstantLike>() || isLaneBuffer(op));
+}
+
+/// Only a kernel or a task can fail the call, or be given a buffer.
+static bool canMove(Operation *op, ArrayRef<OpOperand *> captures) {
+  auto fails = [](Operation *inner) {
+    return isa<cf::AssertOp, RequireOp, ScratchOp>(inner)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return !op->walk(fails).wasInterrupted() &&
+         llvm::none_of(captures, [](OpOperand *use) {
+           return isa<ShapedType>(use->get().getType()) &&
+                  !isCopied(use->get());
+         });
+}
+
+func::FuncOp Outliner::functionFor(ScalarBuilder &b, Region &body,
+                                   size_t numOps) {
+  SmallVector<func::FuncOp> &candidates = bySize[numOps];
+  for (func::FuncOp known : candidates)
+    if (OperationEquivalence::isRegionEquivalentTo(
+            &known.getBody(), &body, OperationEquivalence::IgnoreLocations))
+      return known;
+  auto function =
+      func::FuncOp::create(b.getLoc(), ("tile.loops." + Twine(count)).str(),
+                           b.getFunctionType(body.getArgumentTypes(), {}));
+  function.getBody().takeBody(body);
+  function.setPrivate();
+  function->setAttr(kOutlinedAttr, b.getUnitAttr());
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
+  function->setAttr("no_unwind", b.getUnitAttr());
+  symbols.insert(function);
+  ++count;
+  return candidates.emplace_back(function);
+}
+
+void Outliner::outline(scf::ExecuteRegionOp scope, size_t leastOps) {
+  ScalarBuilder b(scope);
+  Block *block = &scope.getRegion().front();
+  block->getTerminator()->erase();
+  size_t numOps = 0;
+  SmallVector<OpOperand *> captures;
+  block->walk([&](Operation *op) {
+    ++numOps;
+    for (OpOperand &use : op->getOpOperands())
+      if (!scope.getRegion().isAncestor(use.get().getParentRegion()))
+        captures.push_back(&use);
+  });
+  if (numOps < leastOps || !canMove(scope, captures)) {
+    scope->getBlock()->getOperations().splice(scope->getIterator(),
+                                              block->getOperations());
+    scope.erase();
+    return;
+  }
+
+  IRMapping inside;
+  Values arguments;
+  auto atEntry = OpBuilder::atBlockBegin(block);
+  for (OpOperand *use : captures) {
+    Value value = use->get();
+    if (!inside.contains(value) && isCopied(value))
+      atEntry.clone(*value.getDefiningOp(), inside);
+    if (!inside.contains(value)) {
+      inside.map(value, block->addArgument(value.getType(), value.getLoc()));
+      arguments.push_back(value);
+    }
+    use->set(inside.lookup(value));
+  }
+  auto atExit = OpBuilder::atBlockEnd(block);
+  func::ReturnOp::create(atExit, b.getLoc());
+  b.make<func::CallOp>(functionFor(b, scope.getRegion(), numOps), arguments);
+  scope.erase();
+}
