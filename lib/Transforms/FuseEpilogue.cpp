@@ -153,7 +153,7 @@ bool BlockFuser::isUsedOutside(Value result, const Group &group) {
 
 bool BlockFuser::join(Member &producer, Group &group) {
   std::optional<std::pair<Phase, AffineMap>> place;
-  bool fits = true, isOneToOne = true, canBeStored = true;
+  bool fits = true, isOneToOne = true;
   for (Operation *user : producer.op->getUsers()) {
     Member *consumer = memberOf.lookup(user);
     if (!consumer) {
@@ -177,7 +177,6 @@ bool BlockFuser::join(Member &producer, Group &group) {
         fits &= phase != Step || getUnusedDimsBitVector(map) ==
                                      getUnusedDimsBitVector(here.second);
         ArrayRef<int64_t> shape = shapeOf(read.array.getType());
-        canBeStored &= coversOnce(map, shape);
         isOneToOne &= phase == Finish
                           ? takesOnce(group.members.front()->nest, map, shape)
                           : coversOnce(map, shape);
@@ -192,7 +191,13 @@ bool BlockFuser::join(Member &producer, Group &group) {
   bool isNeededElsewhere =
       llvm::any_of(producer.op->getResults(),
                    [&](Value result) { return isUsedOutside(result, group); });
-  if (isNeededElsewhere && (phase != Finish || !canBeStored))
+  auto canBeStored = [&](const Access &write) {
+    return coversOnce(write.map.compose(place->second),
+                      shapeOf(write.array.getType()));
+  };
+  if (isNeededElsewhere &&
+      (phase != Finish ||
+       !llvm::all_of(producer.nest.finish.writes, canBeStored)))
     return false;
   if (producer.nest.reduces() && (group.reduction || !isOneToOne))
     return false;
