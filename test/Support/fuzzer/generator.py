@@ -39,6 +39,9 @@ class Generator(Operands):
     def __init__(self, seed):
         super().__init__(seed)
         self.extents = [self.pick(SMALL * 2 + MEDIUM * 2 + LARGE[:4] + [0, 0]) for _ in range(3)]
+        if self.chance(0.15):
+            # Unit and equal extents give indexing maps their special cases.
+            self.extents = [1, self.pick([2, 3, 4, 8])]
 
     def generate(self):
         opening = self.pick([self.fresh] * 13 + [self.large_matmul] * 4 + [self.long_rows] * 3)
@@ -67,7 +70,9 @@ class Generator(Operands):
         used = {value for op in ops for value in op.operands}
         used |= {value for block in self.program.blocks() for value in block.results}
         values = self.known(lambda t: t.kind != "memref")
-        results = [v for v in values if self.chance(0.04 if v in used or isinstance(v.op, Input) else 0.95)]
+        share = self.pick([0.02, 0.02, 0.3])
+        odds = [0.02 if isinstance(value.op, Input) else share if value in used else 0.95 for value in values]
+        results = [value for value, probability in zip(values, odds) if self.chance(probability)]
         if not self.program.written():
             results = results or values[-1:]
         elif any(op.regions for op in ops):

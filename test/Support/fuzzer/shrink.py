@@ -8,7 +8,7 @@ import numerics
 import numpy as np
 
 from .control_ops import For, Grid, If, Number, While
-from .ir import Invalid
+from .ir import Block, Invalid
 from .job import Case
 from .memory_ops import Input
 
@@ -46,9 +46,19 @@ def keep_results(positions, program, _):
     program.results = [program.results[i] for i in positions]
 
 
-def stop_after(program, op):
-    del program.ops[program.ops.index(op) + 1 :]
-    program.results = [value for value in op.results if value.type.kind != "memref"]
+def stop_after(keeps_uses, program, op):
+    """Returns the op's results, or with `keeps_uses` all that the rest of the program took."""
+    end = program.ops.index(op) + 1
+    rest = Block(ops=program.ops[end:], results=program.results)
+    del program.ops[end:]
+    taken = {value for later in rest.walk() for value in later.operands}
+    taken.update(*(block.results for block in rest.blocks()))
+    values = (
+        [value for each in program.ops for value in each.results if value in taken]
+        if keeps_uses
+        else op.results
+    )
+    program.results = [v for v in values if v.type.kind != "memref" and v.type.element in numerics.TYPES]
 
 
 def replace_by_arrays(arrays, program, op):
@@ -90,7 +100,8 @@ def structural_edits(case):
         yield partial(keep_results, [j for j in range(count) if j != i]), None
     for op in program.ops[:-1]:
         if not isinstance(op, (Input, Number)):
-            yield stop_after, op
+            yield partial(stop_after, False), op
+            yield partial(stop_after, True), op
     for op in list(program.walk())[::-1]:
         if isinstance(op, (Input, Number)):
             continue
@@ -194,6 +205,6 @@ class Shrinker:
         return Case(self.case.program, "f"), self.failure
 
 
-def shrink(case, build, failure, cache, budget=150):
+def shrink(case, build, failure, cache, budget=400):
     """The smaller case and its failure, after at most `budget` compilations."""
     return Shrinker(case, build, failure, cache, budget).shrink()
