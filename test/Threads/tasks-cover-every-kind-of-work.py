@@ -53,6 +53,19 @@ agrees_with_one_thread(
     [kernels.random(rng, (2, 9, 3)), kernels.random(rng, (), "bf16")],
 )
 
+# Each task packs transposed weights in scratch memory of its own, for rows and for columns.
+for rows in (150, 9):
+    agrees_with_one_thread(
+        """!m = tensor<?x?xf32>
+        func.func @f(%a: !m, %b: !m) -> !m {
+          %t = tile.transpose %b : !m -> !m
+          %r = tile.matmul %a, %t : !m, !m -> !m
+          return %r : !m
+        }""",
+        [kernels.random(rng, (rows, 300)), kernels.random(rng, (200, 300))],
+        targets=["--vlen=256"],
+    )
+
 # A strided buffer, through a window that hangs over its edges.
 agrees_with_one_thread(
     """!b = memref<?x?xi16, strided<[?, ?], offset: ?>>
