@@ -29,6 +29,12 @@ void __wrap_free(void *block) {
   __real_free(block);
 }
 
+#ifdef __riscv
+enum { kIsRVV = 1 };
+#else
+enum { kIsRVV = 0 };
+#endif
+
 enum { kRows = 70, kWidth = 520 };
 static float x[kRows * kWidth], weights[kWidth * kWidth], y[kRows * kWidth];
 
@@ -80,10 +86,11 @@ int main(void) {
   assert(once > 0 && check(solveIn, 3, 1000, "success") == once);
   assert(check(squareBelow, 1, 1000, "success") > 0);
   assert(check(squareBelow, -1, 1000, "too large") > 0);
-  check(layerWithBiasOf, 8, 1000, "success");
   check(layerWithBiasOf, 7, 1000, "differ");
-  check(layerOf, kRows, 1, "success");
-  check(transposedLayerOf, kWidth, 1, "success");
+  // On rvv, these pack their weights into scratch memory.
+  assert(check(layerWithBiasOf, 8, 1000, "success") >= kIsRVV);
+  assert(check(layerOf, kRows, 1, "success") >= kIsRVV);
+  assert(check(transposedLayerOf, kWidth, 1, "success") >= kIsRVV);
   return 0;
 }
 #endif

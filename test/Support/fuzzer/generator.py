@@ -31,8 +31,11 @@ SMALL = [1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17]
 MEDIUM = [31, 32, 33, 47, 63, 64, 65]
 LARGE = [96, 127, 128, 129, 255, 256, 257, 258, 300, 511, 513]
 LONG = [1023, 1025, 2049, 4095, 4096, 4097, 8192, 8200, 12289]
+# Choices of m, k and n that make several panels, or several groups of rows.
+PANELLED = [([31, 32, 33, 47, 65], [255, 256, 257, 300, 513], [129, 255, 256, 257, 300, 513])] * 3
+PANELLED += [([1024, 1025, 1100], [65, 257], [7, 9, 17]), ([5, 9, 17], [257, 513], [257, 513])]
 # In multiply-adds, elements, and steps of the evaluator's loops.
-MAX_WORK, MAX_LARGE_WORK, MAX_SIZE, MAX_STEPS = 150_000, 2_500_000, 40_000, 600
+MAX_WORK, MAX_LARGE_WORK, MAX_SIZE, MAX_STEPS = 150_000, 6_000_000, 40_000, 600
 
 
 class Generator(Operands):
@@ -44,7 +47,8 @@ class Generator(Operands):
             self.extents = [1, self.pick([2, 3, 4, 8])]
 
     def generate(self):
-        opening = self.pick([self.fresh] * 13 + [self.large_matmul] * 4 + [self.long_rows] * 3)
+        openings = [self.fresh] * 39 + [self.large_matmul] * 10 + [self.long_rows] * 8
+        opening = self.pick(openings + [self.panelled_matmul] * 2 + [self.long_program])
         while not self.attempt(opening):
             pass
         self.statements(self.rng.integers(1, 9) if opening == self.fresh else self.rng.integers(4))
@@ -104,6 +108,12 @@ class Generator(Operands):
             shape = shape[-1:]
         self.new_tile(self.type_for(self.elements[0], shape))
 
+    def long_program(self):
+        """Enough loop nests for a back end to move some into functions."""
+        self.fresh()
+        require(self.tile().type.size < 300)
+        self.statements(20)
+
     def long_rows(self):
         shape = [self.pick(LARGE + LONG), self.pick(SMALL + MEDIUM)][: self.pick([1, 2, 2])]
         require(math.prod(shape) <= MAX_SIZE)
@@ -114,8 +124,14 @@ class Generator(Operands):
     def large_matmul(self):
         ranges = [LARGE, self.pick([LARGE, LARGE, MEDIUM, SMALL]), self.pick([MEDIUM, SMALL, SMALL, [1]])]
         m, k, n = (self.pick(ranges[i]) for i in self.rng.permutation(3))
+        require(max(m * k, k * n, m * n) <= 2 * MAX_SIZE and m * k * n < MAX_LARGE_WORK // 4)
+        self.layer(m, k, n)
+
+    def panelled_matmul(self):
+        self.layer(*map(self.pick, self.pick(PANELLED)))
+
+    def layer(self, m, k, n):
         batch = [2] * self.chance(0.1)
-        require(max(m * k, k * n, m * n) <= 2 * MAX_SIZE)
         self.matmul(self.new_tile(self.type_for(self.elements[0], [*batch, m, k])), n, MAX_LARGE_WORK)
         self.epilogue()
 
