@@ -33,6 +33,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/Plan.cpp
   LinalgToRVV/Pressure.cpp
   LinalgToRVV/RegisterBlocks.cpp
+  LinalgToRVV/RepeatedRows.cpp
   LinalgToRVV/Schedule.cpp
   LinalgToRVV/ShortRows.cpp
   LinalgToRVV/Strip.cpp

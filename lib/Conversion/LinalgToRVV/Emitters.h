@@ -10,6 +10,9 @@ namespace tile::rvv {
 void emitElementwise(ScalarBuilder &b, const Layout &layout,
                      const Schedule &schedule);
 
+void emitRepeatedRows(ScalarBuilder &b, Operation *op, const Variant &variant,
+                      const Repetition &rows);
+
 /// For a part of a reduction's steps: where the accumulators wait between
 /// parts.
 struct Carry {

@@ -63,7 +63,9 @@ void Vectorizer::emit(ScalarBuilder &b, Operation *op,
   const Layout &layout = variant.layout;
   Value scratch = rvv::reserveScratch(b, variant, slot);
   auto emitLoops = [&] {
-    if (!layout.nest.reduces())
+    if (variant.repetition)
+      rvv::emitRepeatedRows(b, op, variant, *variant.repetition);
+    else if (!layout.nest.reduces())
       rvv::emitElementwise(b, layout, variant.schedule);
     else if (!layout.nest.laneOrder)
       rvv::emitPanels(b, variant, scratch);

@@ -25,6 +25,11 @@ constexpr int64_t kColumnsToShare = 128;
 constexpr unsigned kFewRows = 4;
 /// The rows that make up for one strided pass over them.
 constexpr int64_t kRowsPerPass = 16;
+/// Repeating a row pays if it is short and the matrix is not small. Each such
+/// row takes a buffer on the stack.
+constexpr int64_t kRepeatedLine = 48;
+constexpr int64_t kRepeatedElements = 512;
+constexpr size_t kMaxRepeatedRows = 4;
 /// Strided accesses down a column beat a short strip for each row up to here.
 constexpr int64_t kShortLine = 8;
 
@@ -49,8 +54,10 @@ private:
     std::string ignored;
     return chooseSchedule(changed, options, axes, ignored);
   }
-  void add(StringRef purpose, Value when, const Layout &form,
-           const Schedule &schedule);
+  /// Null if the variant would never run.
+  Variant *add(StringRef purpose, Value when, const Layout &form,
+               const Schedule &schedule);
+  void addRepeatedRows();
   void addEmpty(Schedule schedule);
   void addOneRow(unsigned columnLoop, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
@@ -78,10 +85,12 @@ static bool isNever(Value condition) {
   return matchPattern(condition, m_Zero());
 }
 
-void Planner::add(StringRef purpose, Value when, const Layout &form,
-                  const Schedule &schedule) {
-  if (!isNever(when) && (variants.empty() || !isAlways(variants.back().when)))
-    variants.push_back({purpose, when, form, schedule, panelWidth, panelled});
+Variant *Planner::add(StringRef purpose, Value when, const Layout &form,
+                      const Schedule &schedule) {
+  if (isNever(when) || (!variants.empty() && isAlways(variants.back().when)))
+    return nullptr;
+  return &variants.emplace_back(
+      Variant{purpose, when, form, schedule, panelWidth, panelled});
 }
 
 /// A parallel loop that may be worth a vector; a dynamic one if there is any.
@@ -98,7 +107,45 @@ Planner::longestLoopBut(std::optional<unsigned> skipped) const {
   return best;
 }
 
+void Planner::addRepeatedRows() {
+  if (layout.numLoops() != 2)
+    return;
+  unsigned along = layout.writes[0].spacing(1) == Spacing::Unit ? 1 : 0,
+           down = 1 - along;
+  Repetition rows{layout.extents[along], {}};
+  Layout flat = layout;
+  flat.extents = {b.mul(layout.extents[0], layout.extents[1])};
+  flat.numParallel = 1;
+  Value when = b.both(b.lessEqual(rows.length, b.index(kRepeatedLine)),
+                      atLeast(flat.extents[0], kRepeatedElements));
+  for (auto [i, stream] :
+       llvm::enumerate(llvm::concat<Stream>(flat.finish, flat.writes))) {
+    bool isRow = stream.spacing(down) == Spacing::Invariant;
+    bool isColumn = stream.spacing(along) == Spacing::Invariant;
+    Value pitch = stream.strides[down];
+    stream.strides = {stream.strides[along]};
+    if (isRow && isColumn)
+      continue;
+    if (isColumn || !stream.access->isArray() ||
+        stream.elementType().isInteger(1))
+      return;
+    if (isRow) {
+      rows.reads.emplace_back(i, stream);
+      stream.strides = {b.index(bytesOf(stream.elementType()))};
+    } else {
+      when =
+          b.both(when, b.equal(pitch, b.mul(rows.length, stream.strides[0])));
+    }
+  }
+  if (rows.reads.empty() || rows.reads.size() > kMaxRepeatedRows)
+    return;
+  if (std::optional<Schedule> schedule = reschedule(flat, {0, {}}))
+    if (Variant *variant = add("for many short rows", when, flat, *schedule))
+      variant->repetition = rows;
+}
+
 void Planner::planElementwise(const Schedule &schedule) {
+  addRepeatedRows();
   unsigned loop = schedule.vectors.loop;
   std::optional<unsigned> other = longestLoopBut(loop);
   if (other && !layout.staticExtent(loop))
@@ -136,8 +183,8 @@ void Planner::planLanes(const Schedule &schedule) {
           layout, whole);
     }
   bool isFallback = variants.size() > others;
-  add("", always(), layout, schedule);
-  variants.back().isFallback = isFallback;
+  if (Variant *variant = add("", always(), layout, schedule))
+    variant->isFallback = isFallback;
 }
 
 /// One block for any count up to `kFewRows`, so that strided or converted
@@ -198,8 +245,8 @@ bool Planner::addUnrolled() {
       unrolled ? reschedule(unrolled->layout, {0, {}}) : std::nullopt;
   if (!schedule || schedule->spills)
     return false;
-  add("", always(), unrolled->layout, *schedule);
-  variants.back().unrolled = unrolled;
+  if (Variant *variant = add("", always(), unrolled->layout, *schedule))
+    variant->unrolled = unrolled;
   return true;
 }
 
@@ -286,8 +333,8 @@ bool Planner::addBlocked(const Schedule &direct, unsigned rowLoop) {
   int64_t rows = schedule->rows.front();
   blocking.groupRows = llvm::divideCeilSigned(kGroupRows, rows) * rows;
   blocking.chunkRows = packsRows ? kBlocksPerChunk * rows : rows;
-  add("", always(), layout, *schedule);
-  variants.back().blocking = std::move(blocking);
+  if (Variant *variant = add("", always(), layout, *schedule))
+    variant->blocking = std::move(blocking);
   return true;
 }
 

@@ -38,6 +38,14 @@ struct Blocking {
   SmallVector<std::optional<Packing>, 2> packings;
 };
 
+/// For a matrix that is run through as one line: the reads that start again
+/// with each of its rows.
+struct Repetition {
+  Value length;
+  /// A read's position, and its stream along one row.
+  SmallVector<std::pair<size_t, Stream>, 1> reads;
+};
+
 struct Variant {
   /// The extents that it is for, in words; empty if not worth reporting.
   StringRef purpose;
@@ -51,6 +59,7 @@ struct Variant {
   /// The step's reads that are constants in panels.
   SmallVector<size_t> panelled = {};
   std::optional<Blocking> blocking = std::nullopt;
+  std::optional<Repetition> repetition = std::nullopt;
   /// Whether it is only for cores or sizes on which a call's cost is lost.
   bool isFallback = false;
   /// The owner of the layout's nest, if that is not the op's own.

@@ -11,7 +11,7 @@ namespace {
 struct Core {
   llvm::StringLiteral name;
   unsigned vlen;
-  /// The LMUL at which a streaming loop runs best.
+  /// The LMUL at which a loop runs best if it mostly loads and stores.
   int64_t streamLMUL;
   /// Whether loads, arithmetic and stores overlap without being reordered.
   bool chains;
@@ -30,6 +30,8 @@ constexpr int64_t kRegisters = 32;
 constexpr int64_t kBlockLMUL = 4;
 /// Each row takes a pointer and a scalar register.
 constexpr int64_t kMaxRows = 8;
+/// Two loads and one operation.
+constexpr size_t kStreamingBody = 3;
 /// A longer body is bound by its arithmetic, and gains nothing by unrolling.
 constexpr size_t kMaxUnrolledBody = 12;
 
@@ -170,8 +172,10 @@ void Scheduler::scheduleElementwise(const Trial &plain) {
   lanes = lanesThatFit(widestLanes(kMaxLMUL),
                        [&](int64_t n) { return plain.registers(n); });
   schedule.spills = plain.registers(lanes) > kRegisters;
-  int64_t piped = lanesThatFit(widestLanes(core.streamLMUL),
-                               [&](int64_t n) { return ahead.registers(n); });
+  int64_t piped = lanesThatFit(
+      widestLanes(plain.numInstructions() <= kStreamingBody ? core.streamLMUL
+                                                            : kMaxLMUL),
+      [&](int64_t n) { return ahead.registers(n); });
   int64_t strips =
       layout.staticExtent(schedule.vectors.loop).value_or(INT32_MAX) /
       (piped * core.vlen / kBitsPerScale);

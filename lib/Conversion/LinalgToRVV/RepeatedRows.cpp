@@ -1,0 +1,61 @@
+// A short row that is broadcast over a contiguous matrix. With the row repeated
+// in a buffer, strips can run across the matrix's rows.
+
+#include "Emitters.h"
+#include "Loops.h"
+#include "tile/Conversion/LaneOrder.h"
+#include "tile/Dialect/RVV/RVVOps.h"
+
+using namespace tile;
+using namespace tile::rvv;
+
+/// The buffer of each row, on the stack.
+static constexpr int64_t kBufferBytes = 4096;
+/// A buffer is worth filling up to this share of the matrix.
+static constexpr int64_t kLeastUses = 4;
+
+static void copy(ScalarBuilder &b, const Stream &from, Value to, Value count) {
+  // Most of these copies are short.
+  Vectors vectors{0, 2 * kBitsPerScale / (8 * bytesOf(from.elementType())), {}};
+  Stream target{from.access, to, {b.index(bytesOf(from.elementType()))}, {}};
+  forEachPiece(b, count, createVL(b, vectors), [&](Value first, Value vl) {
+    Strip strip(b, vectors, vl);
+    strip.store(target, target.addressAt(b, first),
+                strip.load(from, from.addressAt(b, first)));
+  });
+}
+
+void rvv::emitRepeatedRows(ScalarBuilder &b, Operation *op,
+                           const Variant &variant, const Repetition &rows) {
+  Layout flat = variant.layout;
+  auto count = static_cast<int64_t>(rows.reads.size());
+  Value buffer = b.make<AddressOp>(
+      createLaneBuffer(op, count * kBufferBytes / 8, b.getI64Type()));
+  int64_t capacity = kBufferBytes;
+  for (auto [i, row] : rows.reads) {
+    copy(b, row, buffer, rows.length);
+    flat.finish[i].base =
+        std::exchange(buffer, offsetBy(b, buffer, b.index(kBufferBytes)));
+    capacity = std::min(capacity, kBufferBytes / bytesOf(row.elementType()));
+  }
+
+  // Doubling soon makes the length a whole number of strips.
+  Value most = b.min(b.index(capacity / 2),
+                     b.div(flat.extents[0], b.index(2 * kLeastUses)));
+  Value period = b.whileLoop(
+      rows.length,
+      [&](ValueRange length) { return b.lessEqual(length[0], most); },
+      [&](ValueRange length) {
+        for (size_t i : llvm::make_first_range(rows.reads))
+          copy(b, flat.finish[i], flat.finish[i].addressAt(b, length[0]),
+               length[0]);
+        return Values{b.add(length[0], length[0])};
+      })[0];
+
+  forEachPiece(b, flat.extents[0], period, [&](Value first, Value length) {
+    Layout piece = slice(b, flat, 0, first, length);
+    for (size_t i : llvm::make_first_range(rows.reads))
+      piece.finish[i] = flat.finish[i];
+    emitElementwise(b, piece, variant.schedule);
+  });
+}
