@@ -139,8 +139,8 @@ void tile::optimize(Module &module, TargetMachine &machine,
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, calls, modules);
   // Vector loops arrive in their final shape, and need only cleaning up.
-  // Hoisting
-  // is left to the code generator, which counts the registers that it costs.
+  // Hoisting is left to the code generator, which counts the registers that it
+  // costs.
   StringRef cleanUp = "function(early-cse,instsimplify,simplifycfg,early-cse,"
                       "adce,simplifycfg),globaldce";
   StringRef plainLoops =
@@ -169,8 +169,9 @@ class OrderKeepingPasses : public legacy::PassManager {
 public:
   void add(llvm::Pass *pass) override {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    static constexpr std::array<StringRef, 4> kSkipped{
-        "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold"};
+    static constexpr std::array<StringRef, 5> kSkipped{
+        "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold",
+        "canon-freeze"};
     if (info && is_contained(kSkipped, info->getPassArgument())) {
       delete pass;
       return;

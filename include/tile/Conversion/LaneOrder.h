@@ -14,6 +14,10 @@ struct LaneOps {
   function_ref<void(Value lanes)> clear;
   /// Adds the lanes by halving, and returns the sum.
   function_ref<Value(Value lanes)> fold;
+  /// If given, takes the place of `accumulate` and `fold` for one of many
+  /// blocks.
+  function_ref<Value(Value lanes, Value first, Value length)> sumBlock =
+      nullptr;
 };
 
 /// The sum of `count` terms of type `element`. Block sums stream through one

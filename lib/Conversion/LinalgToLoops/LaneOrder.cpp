@@ -74,22 +74,25 @@ Value tile::createLaneBuffer(Operation *op, int64_t size, Type element) {
 Value tile::emitLaneOrder(ScalarBuilder &b, Operation *op, Type element,
                           Value count, const LaneOps &ops) {
   Value lanes = createLaneBuffer(op, kLanes, element);
-  // One block is the usual case, and is worth a path without the bookkeeping.
-  auto oneBlock = [&] {
-    ops.accumulate(lanes, b.index(0), count);
-    return Values{ops.fold(lanes)};
+  auto sumBlock = [&](Value first, Value length) {
+    ops.accumulate(lanes, first, length);
+    return ops.fold(lanes);
   };
+  // One block is the usual case, and is worth a path without the bookkeeping.
+  auto oneBlock = [&] { return Values{sumBlock(b.index(0), count)}; };
   auto manyBlocks = [&] {
     Value levels = createLaneBuffer(op, kLevels * kLanes, element);
     Value blocks = countBlocks(b, count);
-    return b.forLoop(
-        b.index(0), blocks, b.index(1), b.zero(element),
-        [&](Value block, ValueRange) {
-          Value first = b.mul(block, b.index(kLaneBlock));
-          ops.accumulate(lanes, first,
-                         b.min(b.sub(count, first), b.index(kLaneBlock)));
-          return Values{climb(b, levels, ops.fold(lanes), block, blocks, ops)};
-        });
+    return b.forLoop(b.index(0), blocks, b.index(1), b.zero(element),
+                     [&](Value block, ValueRange) {
+                       Value first = b.mul(block, b.index(kLaneBlock));
+                       Value length =
+                           b.min(b.sub(count, first), b.index(kLaneBlock));
+                       Value sum = ops.sumBlock
+                                       ? ops.sumBlock(lanes, first, length)
+                                       : sumBlock(first, length);
+                       return Values{climb(b, levels, sum, block, blocks, ops)};
+                     });
   };
   return b.ifElse(b.lessEqual(count, b.index(kLaneBlock)), oneBlock,
                   manyBlocks)[0];

@@ -45,7 +45,9 @@ private:
   Value foldPiece(Value piece, Value lanes);
   Value foldGroup(Vectors vectors, Value sums, Value lanes);
   Value sumThroughMemory(Operation *op, Value count);
-  Value sumInRegisters(Operation *op, Value count);
+  Value sumInRegisters(Value lanes, Value first, Value length);
+  Value sumBlock(ArrayRef<int64_t> wholeLanes, Value lanes, Value first,
+                 Value length);
 
   ScalarBuilder &b;
   const Layout &layout;
@@ -240,14 +242,38 @@ Value LaneEmitter::sumThroughMemory(Operation *op, Value count) {
   };
   auto clear = [&](Value lanes) { fill(lanes, b.zero(element)); };
   auto sumLanes = [&](Value lanes) { return fold(lanes); };
-  return emitLaneOrder(b, op, element, count, {accumulate, clear, sumLanes});
+  auto oneOfMany = [&](Value lanes, Value first, Value length) {
+    return sumBlock(schedule.wholeLanes, lanes, first, length);
+  };
+  LaneOps ops{accumulate, clear, sumLanes};
+  if (!schedule.wholeLanes.empty())
+    ops.sumBlock = oneOfMany;
+  return emitLaneOrder(b, op, element, count, ops);
 }
 
-Value LaneEmitter::sumInRegisters(Operation *op, Value count) {
-  Value none = b.index(0);
+Value LaneEmitter::sumInRegisters(Value lanes, Value first, Value length) {
   return foldGroup(schedule.vectors,
-                   accumulateGroup(none, b.index(kLanes), none, count),
-                   createLaneBuffer(op, kLanes, element));
+                   accumulateGroup(b.index(0), b.index(kLanes), first, length),
+                   lanes);
+}
+
+/// In registers if one of `wholeLanes` suits the hardware.
+Value LaneEmitter::sumBlock(ArrayRef<int64_t> wholeLanes, Value lanes,
+                            Value first, Value length) {
+  if (wholeLanes.empty()) {
+    accumulateRun(lanes, first, length);
+    return fold(lanes);
+  }
+  Schedule whole = schedule;
+  whole.vectors.lanes = wholeLanes.front();
+  LaneEmitter inRegisters(b, layout, whole, indices);
+  inRegisters.start = start;
+  return b.ifElse(
+      b.equal(createVL(b, whole.vectors), b.index(kLanes)),
+      [&] { return Values{inRegisters.sumInRegisters(lanes, first, length)}; },
+      [&] {
+        return Values{sumBlock(wholeLanes.drop_front(), lanes, first, length)};
+      })[0];
 }
 
 void LaneEmitter::emit(Operation *op) {
@@ -255,8 +281,10 @@ void LaneEmitter::emit(Operation *op) {
   Value count = b.index(1);
   for (Value extent : llvm::drop_begin(layout.extents, layout.numParallel))
     count = b.mul(extent, count);
-  Value total = schedule.staysInRegisters ? sumInRegisters(op, count)
-                                          : sumThroughMemory(op, count);
+  Value total = schedule.staysInRegisters
+                    ? sumInRegisters(createLaneBuffer(op, kLanes, element),
+                                     b.index(0), count)
+                    : sumThroughMemory(op, count);
   for (auto [write, result] : llvm::zip(
            layout.writes, runScalar(layout.nest.finish, layout.finish, total)))
     storeScalar(b, write.addressAt(b, indices), result);

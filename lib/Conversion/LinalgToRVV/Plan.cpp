@@ -169,19 +169,16 @@ void Planner::planLanes(const Schedule &schedule) {
               b.both(atLeast(terms, 1), b.lessEqual(terms, b.index(kShortRow))),
               b.less(terms, layout.extents[*rows])),
           layout, *down);
-  Type element = layout.nest.accumulatorType();
   size_t others = variants.size();
-  if (layout.numLoops() == layout.numParallel + 1 &&
-      memoryType(element) == element)
-    for (int64_t lanes : schedule.wholeLanes) {
-      Schedule whole = schedule;
-      whole.vectors.lanes = lanes;
-      whole.staysInRegisters = true;
-      add("for one block",
-          b.both(b.lessEqual(terms, b.index(kLaneBlock)),
-                 b.equal(createVL(b, whole.vectors), b.index(kLanes))),
-          layout, whole);
-    }
+  for (int64_t lanes : schedule.wholeLanes) {
+    Schedule whole = schedule;
+    whole.vectors.lanes = lanes;
+    whole.staysInRegisters = true;
+    add("for one block",
+        b.both(b.lessEqual(terms, b.index(kLaneBlock)),
+               b.equal(createVL(b, whole.vectors), b.index(kLanes))),
+        layout, whole);
+  }
   bool isFallback = variants.size() > others;
   if (Variant *variant = add("", always(), layout, schedule))
     variant->isFallback = isFallback;

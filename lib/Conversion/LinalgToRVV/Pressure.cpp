@@ -29,6 +29,9 @@ Trial::Trial(const Layout &layout, const Stage &stage, ArrayRef<Stream> reads,
     for (Value &acc : accumulators)
       acc = strip.broadcast(b.zero(stage.accumulatorIn.getType()));
   Values elements = setup.loadsAhead ? loadAll() : Values(reads.size());
+  // A step reloads into the same registers, so they are never free.
+  if (stage.accumulatorOut && setup.loadsAhead)
+    kept = elements;
   for (Value acc : accumulators) {
     Values results = strip.run(
         stage,
@@ -45,7 +48,7 @@ Trial::Trial(const Layout &layout, const Stage &stage, ArrayRef<Stream> reads,
       if (read.spacing(setup.rowLoop) != Spacing::Invariant)
         element = nullptr;
   }
-  if (setup.loadsAhead)
+  if (!stage.accumulatorOut && setup.loadsAhead)
     kept.append(loadAll());
   keepAlive(kept);
   unsupported = strip.obstacle();

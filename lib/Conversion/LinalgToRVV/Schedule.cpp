@@ -257,19 +257,23 @@ void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
 }
 
 void Scheduler::scheduleLanes(const Trial &step) {
+  // With groups of several sizes, LLVM cannot always use the last register.
+  auto registers = [&](int64_t lanes) { return step.registers(lanes) + 1; };
   // Without a core, a register group that is too short costs a second pass; one
   // that is too long would waste half of every instruction.
   int64_t lmul =
       core.name.empty() ? kBlockLMUL * schedule.widestBits / 32 : kMaxLMUL;
-  schedule.vectors.lanes =
-      lanesThatFit(widestLanes(std::clamp<int64_t>(lmul, 1, kMaxLMUL)),
-                   [&](int64_t n) { return step.registers(n); });
+  schedule.vectors.lanes = lanesThatFit(
+      widestLanes(std::clamp<int64_t>(lmul, 1, kMaxLMUL)), registers);
   schedule.unroll = step.numInstructions() <= kMaxUnrolledBody ? 2 : 1;
+  if (layout.numLoops() != layout.numParallel + 1 ||
+      memoryType(nest.accumulatorType()) != nest.accumulatorType())
+    return;
   for (const Core &each : llvm::drop_begin(kCores)) {
     int64_t lanes = kLanes * kBitsPerScale / each.vlen;
     if ((core.name.empty() || &each == &core) && options.lmul == 0 &&
         registersOf(schedule.widestBits, lanes) <= kMaxLMUL &&
-        step.registers(lanes) <= kRegisters &&
+        registers(lanes) <= kRegisters &&
         !llvm::is_contained(schedule.wholeLanes, lanes))
       schedule.wholeLanes.push_back(lanes);
   }

@@ -27,6 +27,7 @@ private:
   using Point = SmallVector<int64_t>;
 
   Stream streamAt(const Stream &stream, const Point &point);
+  void dropRepeats(MutableArrayRef<Value> results);
   Values runStage(const Stage &stage, ArrayRef<Stream> reads,
                   const Point &point, Value acc);
 
@@ -36,6 +37,7 @@ private:
   unsigned kept;
   Unrolled &result;
   std::map<std::pair<const Stream *, Point>, Value> elements;
+  size_t numDistinct = 0;
 };
 
 } // namespace
@@ -44,6 +46,28 @@ Stream Unroller::streamAt(const Stream &stream, const Point &point) {
   Values indices =
       llvm::map_to_vector(point, [&](int64_t i) { return b.index(i); });
   return {nullptr, stream.addressAt(b, indices), {stream.strides[kept]}, {}};
+}
+
+/// LLVM would share equal ops anyway, and the registers must be counted so.
+void Unroller::dropRepeats(MutableArrayRef<Value> results) {
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::drop_begin(result.body, numDistinct))) {
+    Operation &same = *llvm::find_if(result.body, [&](Operation &earlier) {
+      return &earlier == &op ||
+             (isMemoryEffectFree(&op) &&
+              OperationEquivalence::isEquivalentTo(
+                  &earlier, &op, OperationEquivalence::exactValueMatch, nullptr,
+                  OperationEquivalence::IgnoreLocations));
+    });
+    if (&same == &op) {
+      ++numDistinct;
+      continue;
+    }
+    for (auto [repeat, first] : llvm::zip(op.getResults(), same.getResults()))
+      std::replace(results.begin(), results.end(), Value(repeat), Value(first));
+    op.replaceAllUsesWith(&same);
+    op.erase();
+  }
 }
 
 Values Unroller::runStage(const Stage &stage, ArrayRef<Stream> reads,
@@ -63,7 +87,9 @@ Values Unroller::runStage(const Stage &stage, ArrayRef<Stream> reads,
     }
     values.push_back(element);
   }
-  return stage.instantiate(inBody, values, acc);
+  Values results = stage.instantiate(inBody, values, acc);
+  dropRepeats(results);
+  return results;
 }
 
 void Unroller::run(ArrayRef<int64_t> extents) {
