@@ -4,6 +4,7 @@
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace tile {
 #define GEN_PASS_DEF_OUTLINEKERNELSPASS
@@ -12,12 +13,26 @@ namespace tile {
 
 using namespace tile;
 
+/// Other values from outside become operands. Upstream's sinking would visit
+/// each use of a constant in the function, once for every launch.
+static void localizeConstants(gpu::LaunchOp launch) {
+  auto builder = OpBuilder::atBlockBegin(&launch.getBody().front());
+  DenseMap<Value, Value> copies;
+  visitUsedValuesDefinedAbove(launch.getBody(), [&](OpOperand *use) {
+    Operation *constant = use->get().getDefiningOp();
+    if (!constant || !matchPattern(constant, m_Constant()))
+      return;
+    Value &copy = copies[use->get()];
+    if (!copy)
+      copy = builder.clone(*constant)->getResult(0);
+    use->set(copy);
+  });
+}
+
 /// Upstream's pass makes a module for each kernel, and so a load for each.
 static void outline(gpu::LaunchOp launch, gpu::GPUModuleOp kernels,
                     const Twine &name) {
-  // What cannot be moved in is passed as an operand.
-  (void)sinkOperationsIntoLaunchOp(
-      launch, [](Operation *op) { return matchPattern(op, m_Constant()); });
+  localizeConstants(launch);
   SmallVector<Value> operands;
   gpu::GPUFuncOp kernel = outlineKernelFunc(launch, name.str(), operands);
   kernels.push_back(kernel);
