@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/// A handle that belongs to one context: a module's, or a memory pool's.
 struct TileGpuLoadedModule {
   const TileGpuDriver *driver;
   /// Unlike a context's address, its id is never used again.
@@ -19,7 +20,8 @@ struct TileGpuLoadedModule {
 static TileGpuDriver cuda;
 static char whyNoCuda[256];
 static pthread_once_t cudaOnce = PTHREAD_ONCE_INIT;
-static pthread_mutex_t modulesLock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t handlesLock = PTHREAD_MUTEX_INITIALIZER;
+static struct TileGpuLoadedModule *pools;
 static _Thread_local const TileGpuDriver *driver;
 static _Thread_local char lastError[512];
 
@@ -49,10 +51,11 @@ static int check(int code, const char *what) {
       return code;                                                             \
   } while (0)
 
-static void loadSymbol(void *library, const char *name, void *field) {
+static void loadSymbol(void *library, const char *name, void *field,
+                       int isNeeded) {
   void *address = dlsym(library, name);
   memcpy(field, (const void *)&address, sizeof address);
-  if (!address)
+  if (!address && isNeeded)
     snprintf(whyNoCuda, sizeof whyNoCuda,
              "it lacks %s; CUDA 12 or later is needed", name);
 }
@@ -64,8 +67,11 @@ static void loadCuda(void) {
     return;
   }
 #define LOAD(field, symbol, parameters)                                        \
-  loadSymbol(library, #symbol, (void *)&cuda.field);
+  loadSymbol(library, #symbol, (void *)&cuda.field, isNeeded);
+  int isNeeded = 1;
   TILE_DRIVER_FUNCTIONS(LOAD)
+  isNeeded = 0;
+  TILE_DRIVER_POOL_FUNCTIONS(LOAD)
 #undef LOAD
 }
 
@@ -138,49 +144,94 @@ int tileGpuWait(void *stream) {
   return check(driver->streamSynchronize(stream), "waiting for the stream");
 }
 
+typedef int CreateHandle(void **handle, const void *argument);
+
+static int findOrCreate(struct TileGpuLoadedModule **list,
+                        unsigned long long context, CreateHandle *create,
+                        const void *argument, void **handle) {
+  struct TileGpuLoadedModule *known = *list;
+  while (known && (known->context != context || known->driver != driver))
+    known = known->next;
+  if (known) {
+    *handle = known->handle;
+    return 0;
+  }
+  known = malloc(sizeof *known);
+  if (!known)
+    return fail(TileDriverOutOfMemory, "preparing the context",
+                "out of memory");
+  int code = create(handle, argument);
+  if (code != 0) {
+    free(known);
+    return code;
+  }
+  *known = (struct TileGpuLoadedModule){driver, context, *handle, *list};
+  *list = known;
+  return 0;
+}
+
+/// The current context's handle in `list`, which `create` makes once.
+static int handleIn(struct TileGpuLoadedModule **list, CreateHandle *create,
+                    const void *argument, void **handle) {
+  ENTER();
+  unsigned long long id = 0;
+  TRY(contextGetId(context, &id), "identifying the context");
+  pthread_mutex_lock(&handlesLock);
+  int status = findOrCreate(list, id, create, argument, handle);
+  pthread_mutex_unlock(&handlesLock);
+  return status;
+}
+
+/// The application's own pool gives its free memory back whenever the host
+/// waits, and getting it again takes longer than most kernels. A null pool
+/// stands for that one.
+static int createPool(void **pool, const void *unused) {
+  (void)unused;
+  *pool = NULL;
+  if (!driver->poolCreate || !driver->poolSetAttribute ||
+      !driver->allocateFromPool)
+    return 0;
+  TileGpuPoolProperties properties = {.allocationType =
+                                          TileDriverPinnedAllocation,
+                                      .locationType = TileDriverDeviceLocation};
+  uint64_t keptBytes = UINT64_C(64) << 20;
+  TRY(contextGetDevice(&properties.device), "finding the context's GPU");
+  // Any pool serves, and this one is only faster.
+  if (driver->poolCreate(pool, &properties) != 0)
+    *pool = NULL;
+  else
+    (void)driver->poolSetAttribute(*pool, TileDriverReleaseThreshold,
+                                   &keptBytes);
+  return 0;
+}
+
+static int allocateScratch(void **device, uint64_t bytes, void *stream) {
+  void *pool = NULL;
+  int status = handleIn(&pools, createPool, NULL, &pool);
+  if (status != 0)
+    return status;
+  return pool ? check(driver->allocateFromPool(device, bytes, pool, stream),
+                      "allocating device memory")
+              : tileGpuAllocate(device, (int64_t)bytes, stream);
+}
+
 void *tileGpuReserve(TileGpuSlot *slot, uint64_t bytes, void *stream) {
   bytes = bytes ? bytes : 1;
   if (bytes <= slot->bytes)
     return slot->device;
   int code = tileGpuFree(slot->device, stream);
-  if (code != 0 || tileGpuAllocate(&slot->device, (int64_t)bytes, stream) != 0)
+  if (code != 0 || allocateScratch(&slot->device, bytes, stream) != 0)
     slot->device = NULL;
   slot->bytes = slot->device ? bytes : 0;
   return slot->device;
 }
 
-static int findOrLoad(TileGpuModule *module, unsigned long long context,
-                      void **handle) {
-  struct TileGpuLoadedModule *loaded = module->loaded;
-  while (loaded && (loaded->context != context || loaded->driver != driver))
-    loaded = loaded->next;
-  if (loaded) {
-    *handle = loaded->handle;
-    return 0;
-  }
-  loaded = malloc(sizeof *loaded);
-  if (!loaded)
-    return fail(TileDriverOutOfMemory, "loading the kernels", "out of memory");
-  int code = check(driver->moduleLoadData(handle, module->image),
-                   "loading the kernels");
-  if (code != 0) {
-    free(loaded);
-    return code;
-  }
-  *loaded =
-      (struct TileGpuLoadedModule){driver, context, *handle, module->loaded};
-  module->loaded = loaded;
-  return 0;
+static int loadModule(void **handle, const void *image) {
+  return check(driver->moduleLoadData(handle, image), "loading the kernels");
 }
 
 static int handleOf(TileGpuModule *module, void **handle) {
-  ENTER();
-  unsigned long long id = 0;
-  TRY(contextGetId(context, &id), "identifying the context");
-  pthread_mutex_lock(&modulesLock);
-  int status = findOrLoad(module, id, handle);
-  pthread_mutex_unlock(&modulesLock);
-  return status;
+  return handleIn(&module->loaded, loadModule, module->image, handle);
 }
 
 int tileGpuLaunch(TileGpuModule *module, const char *kernel, int64_t blocks,

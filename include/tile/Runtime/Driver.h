@@ -42,6 +42,20 @@ extern "C" {
     (void *host, const void *device, size_t bytes, void *stream))              \
   X(streamSynchronize, cuStreamSynchronize, (void *stream))
 
+/* A driver may lack these, and scratch memory then comes from `allocate`. */
+#define TILE_DRIVER_POOL_FUNCTIONS(X)                                          \
+  X(poolCreate, cuMemPoolCreate,                                               \
+    (void **pool, const TileGpuPoolProperties *properties))                    \
+  X(poolSetAttribute, cuMemPoolSetAttribute,                                   \
+    (void *pool, int attribute, void *value))                                  \
+  X(allocateFromPool, cuMemAllocFromPoolAsync,                                 \
+    (void **device, size_t bytes, void *pool, void *stream))
+
+typedef struct TileGpuPoolProperties {
+  int allocationType, handleTypes, locationType, device;
+  size_t unused[9];
+} TileGpuPoolProperties;
+
 enum {
   TileDriverInvalidValue = 1,
   TileDriverOutOfMemory = 2,
@@ -51,12 +65,17 @@ enum {
   /* The function attribute that lets a launch ask for more than the default. */
   TileDriverMaxDynamicSharedBytes = 8,
   TileDriverDefaultSharedBytes = 48 * 1024,
+  TileDriverPinnedAllocation = 1,
+  TileDriverDeviceLocation = 1,
+  /* The pool attribute for the free bytes that it keeps. */
+  TileDriverReleaseThreshold = 4,
 };
 
 typedef struct TileGpuDriver {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define TILE_DRIVER_FIELD(field, symbol, parameters) int(*field) parameters;
   TILE_DRIVER_FUNCTIONS(TILE_DRIVER_FIELD)
+  TILE_DRIVER_POOL_FUNCTIONS(TILE_DRIVER_FIELD)
 #undef TILE_DRIVER_FIELD
 } TileGpuDriver;
 

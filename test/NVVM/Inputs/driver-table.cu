@@ -28,6 +28,7 @@ constexpr bool agree(int (*)(Ours...), CUresult (*)(Theirs...)) {
   static_assert(sizeof(TEXT(symbol)) == sizeof(#symbol),                       \
                 "cuda.h uses a later " #symbol);
 TILE_DRIVER_FUNCTIONS(CHECK)
+TILE_DRIVER_POOL_FUNCTIONS(CHECK)
 
 static_assert(int{TileDriverInvalidValue} == CUDA_ERROR_INVALID_VALUE);
 static_assert(int{TileDriverOutOfMemory} == CUDA_ERROR_OUT_OF_MEMORY);
@@ -36,3 +37,9 @@ static_assert(int{TileDriverNotFound} == CUDA_ERROR_NOT_FOUND);
 static_assert(int{TileDriverLaunchFailed} == CUDA_ERROR_LAUNCH_FAILED);
 static_assert(int{TileDriverMaxDynamicSharedBytes} ==
               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+static_assert(int{TileDriverPinnedAllocation} == CU_MEM_ALLOCATION_TYPE_PINNED);
+static_assert(int{TileDriverDeviceLocation} == CU_MEM_LOCATION_TYPE_DEVICE);
+static_assert(int{TileDriverReleaseThreshold} ==
+              CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+static_assert(offsetof(TileGpuPoolProperties, device) ==
+              offsetof(CUmemPoolProps, location.id));
