@@ -51,7 +51,7 @@ int __wrap_tileGpuLaunch(TileGpuModule *module, const char *kernel,
       damage.threads ? damage.threads : threads, shared, parameters, stream);
 }
 
-enum { kSide = 43 };
+enum { kSide = 75 };
 
 /// Squares a matrix of ones, with a bias of `biasLength` ones.
 static const char *square(struct Damage wanted, int64_t biasLength) {
@@ -97,17 +97,15 @@ static void testFarIndicesAndLargeGrids(void) {
 
 int main(void) {
   tileGpuUseDriver(tileEmulatorDriver());
-  // With too few blocks, each strides over several tiles.
-  assert(strstr(square((struct Damage){.blocks = 1}, kSide), "right"));
+  assert(strstr(square((struct Damage){0}, kSide), "right"));
   int barriers = 0;
   for (uint32_t site = 0; site < sizeof barriersMet; ++site)
     if (barriersMet[site]) {
-      assert(strstr(
-          square((struct Damage){.removedBarrier = site, .blocks = 1}, kSide),
-          "races with thread"));
+      assert(strstr(square((struct Damage){.removedBarrier = site}, kSide),
+                    "races with thread"));
       ++barriers;
     }
-  assert(barriers == 4);
+  assert(barriers == 3);
   assert(strstr(square((struct Damage){.skippingThread = 40}, kSide),
                 "a divergent barrier"));
   assert(strstr(square((struct Damage){.addressShift = 2}, kSide),

@@ -16,11 +16,10 @@ func.func @f(%a: !v, %b: !v, %c: !v) -> !v {
 }"""
 
 
-def assemble(source, chip, may_spill=False):
+def assemble(source, chip):
     """The kernels' SASS."""
     ptx.write_text(kernels.tool("tile-compile", "-", "--target=nvvm", f"--chip={chip}", source=source))
-    strict = [] if may_spill else ["--warn-on-spills", "-Werror"]
-    kernels.tool("ptxas", f"-arch={chip}", *strict, ptx, "-o", cubin, source="")
+    kernels.tool("ptxas", f"-arch={chip}", "--warn-on-spills", "-Werror", ptx, "-o", cubin, source="")
     return kernels.tool("nvdisasm", "--print-code", cubin, source="")
 
 
@@ -44,11 +43,11 @@ for chip in ("sm_80", "sm_90", "sm_100"):
         source = example.read_text()
         if example.stem == "train":
             source = kernels.tool("tile-opt", "--tile-vjp=func=loss wrt=2,3,4", source=source)
-        # Two of the training step's matmuls spill a few words; see docs/performance.md.
-        sass = assemble(source, chip, may_spill=example.stem == "train")
+        sass = assemble(source, chip)
         if example.stem == "linear" and chip != "sm_100":
-            loop = max(innermost_loops(sass), key=lambda opcodes: opcodes.count("FFMA"))
-            assert loop.count("FFMA") == 512 and 512 / len(loop) >= 0.85, (chip, len(loop))
+            # One loop is for aligned operands, and the other for the rest.
+            lengths = [len(loop) for loop in innermost_loops(sass) if loop.count("FFMA") == 512]
+            assert len(lengths) == 2 and 512 / max(lengths) >= 0.85, (chip, lengths)
             assert max(map(int, re.findall(r"\bR(\d+)", sass))) < 128
 
     for element, unit in (("f32", "F"), ("f64", "D")):

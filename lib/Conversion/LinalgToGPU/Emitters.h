@@ -16,6 +16,10 @@ namespace tile::nvvm {
 void emitPointwise(ScalarBuilder &b, const Layout &layout, Team team,
                    const Registers &registers);
 void launchPointwise(ScalarBuilder &b, const Layout &layout);
+/// Finishes the outputs from `first` along `loop`, up to `length` of them, with
+/// wide accesses if it can. A reduction passes an accumulator for each.
+void finishRun(const Point &first, unsigned loop, int64_t length,
+               ValueRange accumulators);
 /// For a nest that bufferizing tile.atomic_add made.
 void emitAtomicAdds(ScalarBuilder &b, const Layout &layout, Team team,
                     const Registers &registers);

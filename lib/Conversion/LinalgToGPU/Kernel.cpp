@@ -1,13 +1,11 @@
 #include "Kernel.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace tile;
 using namespace tile::nvvm;
-
-/// Far more than fill any GPU, and far fewer than CUDA's limit.
-static constexpr int64_t kMaxBlocks = 1 << 20;
 
 Team Launch::gridTeam(ScalarBuilder &b) const {
   return {b.add(b.mul(block, b.index(blockSize)), thread),
@@ -30,6 +28,11 @@ gpu::LaunchOp nvvm::createLaunch(ScalarBuilder &b, Value blocks,
   return launch;
 }
 
+void nvvm::setRegisterBudget(gpu::LaunchOp launch, int32_t registers) {
+  launch->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
+                  Builder(launch).getI32IntegerAttr(registers));
+}
+
 Value nvvm::createSharedBuffer(ScalarBuilder &b, MemRefType type,
                                int64_t offset) {
   auto space =
@@ -43,6 +46,35 @@ Value nvvm::createSharedBuffer(ScalarBuilder &b, MemRefType type,
       b.make<memref::ViewOp>(inSpace(type.getShape(), type.getElementType()),
                              all, b.index(offset), ValueRange());
   return b.make<memref::MemorySpaceCastOp>(type, view);
+}
+
+static void setUnrolling(ScalarBuilder &b, BoolAttr disable, BoolAttr full) {
+  auto unroll = LLVM::LoopUnrollAttr::get(b.getContext(), disable, {}, {}, full,
+                                          {}, {}, {});
+  std::prev(b.getInsertionPoint())
+      ->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       b.getContext(), {}, {}, {}, unroll, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}, {}, {}));
+}
+
+void nvvm::unrollFully(ScalarBuilder &b) {
+  setUnrolling(b, {}, b.getBoolAttr(true));
+}
+
+void nvvm::keepRolled(ScalarBuilder &b) {
+  setUnrolling(b, b.getBoolAttr(true), {});
+}
+
+int64_t nvvm::stepsInFlight(const Layout &layout) {
+  if (!layout.nest.reduces())
+    return 2;
+  constexpr size_t kMostLoads = 32, kMostOps = 128;
+  size_t loads = llvm::count_if(
+      layout.step, [](const Stream &read) { return read.access->isArray(); });
+  size_t ops = layout.nest.step.computation().size();
+  size_t steps = std::min(kMostLoads / std::max<size_t>(loads, 1),
+                          kMostOps / std::max<size_t>(ops, 1));
+  return static_cast<int64_t>(llvm::bit_floor(std::max<size_t>(steps, 2)));
 }
 
 Value nvvm::divideUp(ScalarBuilder &b, Value count, int64_t size) {

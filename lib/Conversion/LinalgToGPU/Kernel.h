@@ -10,6 +10,12 @@ namespace tile::nvvm {
 
 constexpr int64_t kWarpSize = 32;
 constexpr int64_t kBlockSize = 256;
+/// For work that may be too little to reach every multiprocessor.
+constexpr int64_t kSmallBlockSize = 64;
+/// Far more than fill any GPU, and far fewer than CUDA's limit.
+constexpr int64_t kMaxBlocks = 1 << 20;
+/// The most registers that a thread can have.
+constexpr int32_t kAllRegisters = 255;
 /// The widest access, in bytes.
 constexpr int64_t kVectorBytes = 16;
 
@@ -28,14 +34,26 @@ struct Launch {
   Team gridTeam(ScalarBuilder &b) const;
 };
 
-/// Launches about `blocks` blocks: at least one, and no more than a grid holds,
-/// so `body` must stride over its work.
+/// Launches about `blocks` blocks: at least one and at most `kMaxBlocks`, so
+/// `body` or the caller must stride over the work.
 gpu::LaunchOp createLaunch(ScalarBuilder &b, Value blocks, int64_t blockSize,
                            int64_t sharedBytes,
                            function_ref<void(const Launch &)> body);
 
+/// A limit, and also a licence: without one the assembler saves registers by
+/// keeping few loads in flight.
+void setRegisterBudget(gpu::LaunchOp launch, int32_t registers);
+
 /// A buffer at `offset` bytes into the block's shared memory.
 Value createSharedBuffer(ScalarBuilder &b, MemRefType type, int64_t offset);
+
+/// These two decide for the loop that was just built.
+void unrollFully(ScalarBuilder &b);
+void keepRolled(ScalarBuilder &b);
+
+/// How many steps of a reduction to unroll, so that their loads overlap: a
+/// power of two, and at least two.
+int64_t stepsInFlight(const Layout &layout);
 
 Value divideUp(ScalarBuilder &b, Value count, int64_t size);
 Value productOf(ScalarBuilder &b, ValueRange extents);

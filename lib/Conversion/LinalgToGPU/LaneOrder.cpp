@@ -16,6 +16,8 @@ struct WarpSum {
   Value lane, start;
   /// Adds term `position` to an accumulator.
   std::function<Value(Value position, Value acc)> addTerm;
+  /// The terms that a thread loads at once.
+  int64_t batch;
 
   Value fold(Value low, Value high) const;
   Value ofBlock(Value first, Value length) const;
@@ -26,6 +28,7 @@ struct WarpSum {
 struct Rows {
   ScalarBuilder &b;
   const Layout &layout;
+  int64_t batch;
 
   ValueRange inner() const {
     return ValueRange(layout.extents).drop_front(layout.numParallel);
@@ -76,25 +79,31 @@ Value WarpSum::fold(Value low, Value high) const {
 }
 
 Value WarpSum::ofBlock(Value first, Value length) const {
-  // Several turns' loads are in flight at once.
-  constexpr int64_t kStride = 4 * kLanes;
-  Value mine = b.add(first, lane), end = b.add(first, length);
-  Value whole = b.mul(b.div(length, b.index(kStride)), b.index(kStride));
-  Values lanes = b.forLoop(
-      b.index(0), whole, b.index(kStride), {start, start},
-      [&](Value done, ValueRange carried) {
-        Values next(carried);
-        for (int64_t i : llvm::seq(kStride / kWarpSize))
-          next[i % 2] = addTerm(
-              b.add(b.add(mine, done), b.index(i * kWarpSize)), next[i % 2]);
-        return next;
-      });
-  for (int64_t half : {0, 1})
-    lanes[half] = b.forLoop(
-        b.add(b.add(mine, whole), b.index(half * kWarpSize)), end,
-        b.index(kLanes), lanes[half], [&](Value position, ValueRange acc) {
-          return Values{addTerm(position, acc[0])};
-        })[0];
+  Value mine = b.add(first, lane), done = b.index(0);
+  Values lanes{start, start};
+  // Ever smaller batches take what the one before has left.
+  for (int64_t terms = batch; terms >= 2; terms /= terms > 4 ? 4 : 2) {
+    Value stride = b.index(terms * kWarpSize);
+    Value whole = b.sub(length, b.rem(length, stride));
+    lanes = b.forLoop(
+        done, whole, stride, lanes, [&](Value offset, ValueRange carried) {
+          Values next(carried);
+          for (int64_t i : llvm::seq(terms))
+            next[i % 2] =
+                addTerm(b.add(b.add(mine, offset), b.index(i * kWarpSize)),
+                        next[i % 2]);
+          return next;
+        });
+    keepRolled(b);
+    done = whole;
+  }
+  for (int64_t half : {0, 1}) {
+    Value offset = b.add(done, b.index(half * kWarpSize));
+    lanes[half] = b.ifElse(
+        b.less(b.add(lane, offset), length),
+        [&] { return Values{addTerm(b.add(mine, offset), lanes[half])}; },
+        [&] { return Values{lanes[half]}; })[0];
+  }
   return fold(lanes[0], lanes[1]);
 }
 
@@ -139,12 +148,14 @@ Point Rows::at(Value row) const {
 }
 
 WarpSum Rows::termsOf(const Point &row, Value lane) const {
-  return {b, lane, row.start(), [this, row](Value position, Value acc) {
+  return {b, lane, row.start(),
+          [this, row](Value position, Value acc) {
             Point term = row;
             llvm::copy(delinearize(b, position, inner()),
                        term.indices.begin() + layout.numParallel);
             return term.step(acc);
-          }};
+          },
+          batch};
 }
 
 static void forEachWarp(ScalarBuilder &b, Team team, Value count,
@@ -154,14 +165,13 @@ static void forEachWarp(ScalarBuilder &b, Team team, Value count,
             [&](Value item) { body(item, lane); });
 }
 
-static void launchWarps(ScalarBuilder &b, Value count,
-                        function_ref<void(Value item, Value lane)> body) {
-  // Small blocks spread a few warps over many multiprocessors.
-  constexpr int64_t kWarps = 2;
-  createLaunch(b, divideUp(b, count, kWarps), kWarps * kWarpSize, 0,
-               [&](const Launch &launch) {
-                 forEachWarp(b, launch.gridTeam(b), count, body);
-               });
+static gpu::LaunchOp
+launchWarps(ScalarBuilder &b, Value count,
+            function_ref<void(Value item, Value lane)> body) {
+  return createLaunch(b, divideUp(b, count, kSmallBlockSize / kWarpSize),
+                      kSmallBlockSize, 0, [&](const Launch &launch) {
+                        forEachWarp(b, launch.gridTeam(b), count, body);
+                      });
 }
 
 static void finishOnce(const Point &row, Value lane, Value sum) {
@@ -169,7 +179,8 @@ static void finishOnce(const Point &row, Value lane, Value sum) {
 }
 
 void nvvm::emitLaneOrder(ScalarBuilder &b, const Layout &layout, Team team) {
-  Rows rows{b, layout};
+  // A grid's tiles need the registers that a larger batch would take.
+  Rows rows{b, layout, std::min<int64_t>(stepsInFlight(layout), 8)};
   forEachWarp(
       b, team, productOf(b, rows.outer()), [&](Value position, Value lane) {
         Point row = rows.at(position);
@@ -179,7 +190,7 @@ void nvvm::emitLaneOrder(ScalarBuilder &b, const Layout &layout, Team team) {
 }
 
 void nvvm::launchLaneOrder(ScalarBuilder &b, const Layout &layout) {
-  Rows rows{b, layout};
+  Rows rows{b, layout, stepsInFlight(layout)};
   Value count = productOf(b, rows.inner()),
         numRows = productOf(b, rows.outer());
   Value blocks = divideUp(b, count, kLaneBlock);
@@ -203,14 +214,19 @@ void nvvm::launchLaneOrder(ScalarBuilder &b, const Layout &layout) {
       b.ifThen(b.equal(lane, b.index(0)),
                [&] { b.make<memref::StoreOp>(sum, sums, item); });
     });
-    launchWarps(b, numRows, [&](Value position, Value lane) {
-      Value first = b.mul(position, blocks);
-      WarpSum blockSums{b, lane, b.zero(type), [&](Value block, Value acc) {
-                          return b.add(acc, b.make<memref::LoadOp>(
-                                                sums, b.add(first, block)));
-                        }};
-      finishOnce(rows.at(position), lane, blockSums.ofAll(blocks));
-    });
+    // One warp may be all there is, so it needs many loads in flight.
+    gpu::LaunchOp last =
+        launchWarps(b, numRows, [&](Value position, Value lane) {
+          Value first = b.mul(position, blocks);
+          WarpSum blockSums{b, lane, b.zero(type),
+                            [&](Value block, Value acc) {
+                              return b.add(acc, b.make<memref::LoadOp>(
+                                                    sums, b.add(first, block)));
+                            },
+                            /*batch=*/64};
+          finishOnce(rows.at(position), lane, blockSums.ofAll(blocks));
+        });
+    setRegisterBudget(last, kAllRegisters);
     return Values();
   };
   b.ifElse(b.lessEqual(count, b.index(kLaneBlock)), shortRows, longRows);

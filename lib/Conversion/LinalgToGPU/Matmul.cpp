@@ -1,12 +1,11 @@
 // A reduction that pairs the rows of one operand with the columns of another. A
 // block stages both through shared memory, two buffers deep, and each thread
-// holds a square of accumulators. Every output is still one chain in ascending
-// order.
+// holds a rectangle of accumulators. Every output is still one chain in
+// ascending order.
 
 #include "Emitters.h"
 
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "tile/Conversion/LaneOrder.h"
 #include "tile/Conversion/TypeConverter.h"
 
@@ -15,15 +14,18 @@ using namespace tile::nvvm;
 
 namespace {
 
-/// The steps that one buffer holds.
-constexpr int64_t kDepth = 8;
-
 struct Blocking {
-  /// The side of a block's square of outputs, and of a thread's.
-  int64_t side, perThread;
+  /// The rows and columns of a block's outputs, and of a thread's.
+  std::array<int64_t, 2> perBlock, perThread;
+  /// The steps that one buffer holds.
+  int64_t depth;
+  /// Whether aligned operands get a loop of their own, with 16-byte loads.
+  bool hasWideLoop;
 
-  int64_t threadsPerSide() const { return side / perThread; }
-  int64_t threads() const { return threadsPerSide() * threadsPerSide(); }
+  int64_t threadsAlong(unsigned side) const {
+    return perBlock[side] / perThread[side];
+  }
+  int64_t threads() const { return threadsAlong(0) * threadsAlong(1); }
 };
 
 /// One of the step's two operands, and the parallel loop that it runs along.
@@ -49,34 +51,59 @@ public:
   void launch();
 
 private:
-  /// What this thread copies of one row or column to shared memory, in each
-  /// stage.
+  /// What this thread copies to shared memory of one operand, in each stage.
   struct Cargo {
     unsigned side;
     /// Of its first element.
     Value step, source, destination;
-    /// The steps from that one to each element.
+    /// The steps from that one to each load.
     SmallVector<int64_t, 4> offsets;
+    /// The elements of a load.
+    int64_t width;
   };
 
   void emitBlock(Value thread, Value position);
-  SmallVector<Cargo> planCopies(Value thread);
-  Value fetch(const Cargo &cargo, Value source, int64_t offset);
-  void deposit(const Cargo &cargo, int64_t offset, Value stage, Value element);
+  Value allowsWideLoads(unsigned side);
+  Cargo planCopy(unsigned side, Value thread, int64_t width);
+  Values fetch(const Cargo &cargo, Value source, Value offset);
+  void deposit(ArrayRef<Cargo> copies, Value stage, ArrayRef<Value> fetched);
   Value sharedAt(unsigned side, Value step, Value position);
   Value bufferOf(Value stage);
-  Values multiply(Value offset, ValueRange accumulators);
-  Values sweep(ArrayRef<Cargo> copies, Values accumulators);
-  Value positionOf(unsigned side, int64_t i);
-  void
-  forEachOutput(function_ref<void(const Point &, Value isInside, size_t)> body);
+  Values fragmentsAt(Value stage, Value step);
+  Values loadFragments(ValueRange addresses, int64_t ahead = 0);
+  Values multiply(ValueRange fragments, ValueRange accumulators);
+  void stageWithCare(ArrayRef<Cargo> copies, ValueRange sources, Value stage);
+  Values sweep(ArrayRef<Cargo> copies, Value turns, Values accumulators);
+  Value positionOf(unsigned side, Value i);
+  Point outputAt(Value row, int64_t column);
+  Value isInside(const Point &output);
+  Values start();
+  void finish(ValueRange accumulators);
 
   /// A row of a buffer is padded by one access, which keeps a transposing store
   /// free of bank conflicts.
-  int64_t rowBytes() const { return blocking.side * bytes + kVectorBytes; }
-  int64_t bufferBytes() const { return kDepth * rowBytes(); }
-  int64_t group() const { return kVectorBytes / bytes; }
+  int64_t rowBytes(unsigned side) const {
+    return blocking.perBlock[side] * bytes + kVectorBytes;
+  }
+  int64_t bufferBytes() const {
+    return blocking.depth * (rowBytes(0) + rowBytes(1));
+  }
+  int64_t group(unsigned side) const {
+    return std::min(kVectorBytes / bytes, blocking.perThread[side]);
+  }
   Value extent(unsigned side) const { return layout.extents[sides[side].loop]; }
+  bool liesAlongDepth(unsigned side) const {
+    return sides[side].stream->spacing(depthLoop) == Spacing::Unit;
+  }
+  /// The loop along which an operand is loaded.
+  unsigned loadLoop(unsigned side) const {
+    return liesAlongDepth(side) ? depthLoop : sides[side].loop;
+  }
+  int64_t widestLoad(unsigned side) const {
+    return sides[side].stream->spacing(loadLoop(side)) == Spacing::Unit
+               ? kVectorBytes / bytes
+               : 1;
+  }
 
   ScalarBuilder &b;
   const Layout &layout;
@@ -96,6 +123,12 @@ private:
 
 } // namespace
 
+/// The digit of `number` that is worth `unit`, and runs up to `base`.
+static Value digitOf(ScalarBuilder &b, Value number, int64_t unit,
+                     int64_t base) {
+  return b.rem(b.div(number, b.index(unit)), b.index(base));
+}
+
 MatmulKernel::MatmulKernel(ScalarBuilder &b, const Layout &layout,
                            const Sides &sides, Blocking blocking)
     : b(b), layout(layout), sides(sides), blocking(blocking),
@@ -108,7 +141,7 @@ MatmulKernel::MatmulKernel(ScalarBuilder &b, const Layout &layout,
     }
   for (auto [i, side] : llvm::enumerate(sides)) {
     order.push_back(side.loop);
-    counts.push_back(divideUp(b, extent(i), blocking.side));
+    counts.push_back(divideUp(b, extent(i), blocking.perBlock[i]));
     if (side.widening)
       step.reads[side.stream - layout.step.data()].element =
           side.widening->getResult(0);
@@ -116,220 +149,327 @@ MatmulKernel::MatmulKernel(ScalarBuilder &b, const Layout &layout,
 }
 
 Value MatmulKernel::sharedAt(unsigned side, Value step, Value position) {
-  Value offset =
-      b.add(b.mul(step, b.index(rowBytes())), b.mul(position, b.index(bytes)));
+  Value offset = b.add(b.mul(step, b.index(rowBytes(side))),
+                       b.mul(position, b.index(bytes)));
   return offsetBy(b, shared,
-                  b.add(offset, b.index(int64_t{side} * 2 * bufferBytes())));
+                  b.add(offset, b.index(side * blocking.depth * rowBytes(0))));
 }
 
 Value MatmulKernel::bufferOf(Value stage) {
   return b.mul(b.both(stage, b.index(1)), b.index(bufferBytes()));
 }
 
+/// Whether each of the widest loads would be aligned, and whole.
+Value MatmulKernel::allowsWideLoads(unsigned side) {
+  const Stream &stream = *sides[side].stream;
+  int64_t width = widestLoad(side), size = bytesOf(stream.elementType());
+  Value bits = b.fold<arith::IndexCastOp>(
+      b.getIndexType(), b.make<LLVM::PtrToIntOp>(b.getI64Type(), stream.base));
+  for (auto [loop, stride] : llvm::enumerate(stream.strides))
+    bits = b.either(bits, loop == loadLoop(side)
+                              ? b.mul(layout.extents[loop], b.index(size))
+                              : stride);
+  return b.equal(b.rem(bits, b.index(width * size)), b.index(0));
+}
+
 /// Neighbouring threads take neighbouring elements of global memory. Past the
-/// edge they repeat the last row or column, whose products are never stored.
-SmallVector<MatmulKernel::Cargo> MatmulKernel::planCopies(Value thread) {
-  SmallVector<Cargo> copies;
-  for (unsigned i : {0, 1}) {
-    const Side &side = sides[i];
-    auto add = [&](Value position, Value step, ArrayRef<int64_t> offsets) {
-      Values at = origin;
-      at[side.loop] =
-          b.min(b.add(at[side.loop], position), b.sub(extent(i), b.index(1)));
-      at[depthLoop] = step;
-      copies.push_back({i, step, side.stream->addressAt(b, at),
-                        sharedAt(i, step, position),
-                        SmallVector<int64_t, 4>(offsets)});
-    };
-    if (side.stream->spacing(depthLoop) != Spacing::Unit) {
-      SmallVector<int64_t> offsets;
-      for (int64_t k = 0; k < kDepth; k += blocking.threads() / blocking.side)
-        offsets.push_back(k);
-      add(b.rem(thread, b.index(blocking.side)),
-          b.div(thread, b.index(blocking.side)), offsets);
-      continue;
-    }
-    // Taking steps in pairs halves the addresses that a thread must hold.
-    constexpr int64_t kPairs = kDepth / 2;
-    for (int64_t first = 0; first < blocking.side;
-         first += blocking.threads() / kPairs)
-      add(b.add(b.div(thread, b.index(kPairs)), b.index(first)),
-          b.mul(b.rem(thread, b.index(kPairs)), b.index(2)), {0, 1});
+/// edge they repeat the last rows or columns, whose products are never stored.
+MatmulKernel::Cargo MatmulKernel::planCopy(unsigned side, Value thread,
+                                           int64_t width) {
+  int64_t threads = blocking.threads(), positions = blocking.perBlock[side];
+  SmallVector<int64_t, 4> offsets;
+  Value position, step;
+  if (liesAlongDepth(side)) {
+    // A warp stays within eight steps, which the padding puts in different
+    // banks. A thread stays in one row or column, and so holds one address.
+    constexpr int64_t kSpan = 8;
+    int64_t run = std::max(width, positions * kSpan / threads);
+    int64_t along = kSpan / run;
+    for (int64_t k = 0; k < blocking.depth; k += threads / positions * run)
+      for (int64_t i = 0; i < run; i += width)
+        offsets.push_back(k + i);
+    position = digitOf(b, thread, along, positions);
+    step =
+        b.add(b.mul(digitOf(b, thread, 1, along), b.index(run)),
+              b.mul(b.div(thread, b.index(along * positions)), b.index(kSpan)));
+  } else {
+    int64_t across = positions / width;
+    for (int64_t k = 0; k < blocking.depth; k += threads / across)
+      offsets.push_back(k);
+    position = b.mul(digitOf(b, thread, 1, across), b.index(width));
+    step = b.div(thread, b.index(across));
   }
-  return copies;
+  Values at = origin;
+  Value &index = at[sides[side].loop];
+  index = b.min(b.add(index, position),
+                b.sub(extent(side), b.index(liesAlongDepth(side) ? 1 : width)));
+  at[depthLoop] = step;
+  return {side,
+          step,
+          sides[side].stream->addressAt(b, at),
+          sharedAt(side, step, position),
+          offsets,
+          width};
 }
 
-void MatmulKernel::deposit(const Cargo &cargo, int64_t offset, Value stage,
-                           Value element) {
-  storeElement(b, element,
-               offsetBy(b, offsetBy(b, cargo.destination, bufferOf(stage)),
-                        b.index(offset * rowBytes())));
+Values MatmulKernel::fetch(const Cargo &cargo, Value source, Value offset) {
+  const Stream &stream = *sides[cargo.side].stream;
+  return loadElements(b, stream.elementType(),
+                      stream.advance(b, source, depthLoop, offset),
+                      cargo.width);
 }
 
-Value MatmulKernel::fetch(const Cargo &cargo, Value source, int64_t offset) {
-  const Side &side = sides[cargo.side];
-  Value element =
-      loadElement(b, side.stream->elementType(),
-                  side.stream->advance(b, source, depthLoop, b.index(offset)));
-  if (!side.widening)
-    return element;
-  Operation *widened = b.clone(*side.widening);
-  widened->setOperand(0, element);
-  return widened->getResult(0);
+void MatmulKernel::deposit(ArrayRef<Cargo> copies, Value stage,
+                           ArrayRef<Value> fetched) {
+  Value buffer = bufferOf(stage);
+  for (const Cargo &cargo : copies) {
+    Value first = offsetBy(b, cargo.destination, buffer);
+    auto row = [&](int64_t i) {
+      return offsetBy(b, first, b.index(i * rowBytes(cargo.side)));
+    };
+    for (int64_t offset : cargo.offsets) {
+      Values elements(fetched.take_front(cargo.width));
+      fetched = fetched.drop_front(cargo.width);
+      if (Operation *widening = sides[cargo.side].widening)
+        for (Value &element : elements) {
+          Operation *widened = b.clone(*widening);
+          widened->setOperand(0, element);
+          element = widened->getResult(0);
+        }
+      if (!liesAlongDepth(cargo.side))
+        storeElements(b, elements, row(offset));
+      else
+        for (int64_t i : llvm::seq(cargo.width))
+          storeElement(b, elements[i], row(offset + i));
+    }
+  }
+  b.make<gpu::BarrierOp>();
 }
 
 /// A thread's elements come in groups of 16 bytes, spread across the block.
-Value MatmulKernel::positionOf(unsigned side, int64_t i) {
-  return b.add(
-      b.mul(place[side], b.index(group())),
-      b.index(i / group() * group() * blocking.threadsPerSide() + i % group()));
+Value MatmulKernel::positionOf(unsigned side, Value i) {
+  Value size = b.index(group(side));
+  return b.add(b.mul(place[side], size),
+               b.add(b.mul(b.div(i, size),
+                           b.index(group(side) * blocking.threadsAlong(side))),
+                     b.rem(i, size)));
 }
 
-/// One step, from the rows at `offset` bytes into each side's buffers.
-Values MatmulKernel::multiply(Value offset, ValueRange accumulators) {
-  std::array<Values, 2> fragments;
+/// Where this thread's rows and columns of a step are.
+Values MatmulKernel::fragmentsAt(Value stage, Value step) {
+  Values addresses;
   for (unsigned side : {0, 1})
-    for (int64_t i = 0; i < blocking.perThread; i += group())
-      fragments[side].append(loadElements(
+    addresses.push_back(
+        offsetBy(b, sharedAt(side, step, positionOf(side, b.index(0))),
+                 bufferOf(stage)));
+  return addresses;
+}
+
+/// The rows, then the columns, of a step that is `ahead` of `addresses`.
+Values MatmulKernel::loadFragments(ValueRange addresses, int64_t ahead) {
+  Values fragments;
+  for (unsigned side : {0, 1})
+    for (int64_t i = 0; i < blocking.perThread[side]; i += group(side))
+      fragments.append(loadElements(
           b, sides[side].stagedType(),
-          offsetBy(b, sharedAt(side, b.index(0), positionOf(side, i)), offset),
-          group()));
+          offsetBy(b, addresses[side],
+                   b.index(ahead * rowBytes(side) +
+                           i * blocking.threadsAlong(side) * bytes)),
+          group(side)));
+  return fragments;
+}
+
+Values MatmulKernel::multiply(ValueRange fragments, ValueRange accumulators) {
   bool rowsFirst = sides[0].stream == layout.step.data();
   Values next;
-  for (Value row : fragments[0])
-    for (Value column : fragments[1])
+  for (Value row : fragments.take_front(blocking.perThread[0]))
+    for (Value column : fragments.take_back(blocking.perThread[1]))
       next.push_back(step.instantiate(
           b, rowsFirst ? Values{row, column} : Values{column, row},
           accumulators[next.size()])[0]);
   return next;
 }
 
-Values MatmulKernel::sweep(ArrayRef<Cargo> copies, Values accumulators) {
-  Value depth = layout.extents[depthLoop];
+/// For a stage that may be partial. Past the end it repeats the last steps.
+void MatmulKernel::stageWithCare(ArrayRef<Cargo> copies, ValueRange sources,
+                                 Value stage) {
+  Value left =
+      b.sub(layout.extents[depthLoop], b.mul(stage, b.index(blocking.depth)));
+  b.ifThen(b.less(b.index(0), left), [&] {
+    Values fetched;
+    for (auto [cargo, source] : llvm::zip(copies, sources)) {
+      Value last = b.sub(b.sub(left, cargo.step),
+                         b.index(liesAlongDepth(cargo.side) ? cargo.width : 1));
+      for (int64_t offset : cargo.offsets)
+        fetched.append(fetch(cargo, source, b.min(b.index(offset), last)));
+    }
+    deposit(copies, stage, fetched);
+  });
+}
+
+/// Multiplies `turns` stages, and leaves the remaining steps in the buffers.
+/// Each turn fetches a whole stage, so none of its loads needs a guard.
+Values MatmulKernel::sweep(ArrayRef<Cargo> copies, Value turns,
+                           Values accumulators) {
+  Value zero = b.index(0), one = b.index(1), depth = b.index(blocking.depth);
   // Moving the addresses along, not indexing from the first, saves their
   // registers.
   Values sources = llvm::map_to_vector(
       copies, [](const Cargo &cargo) { return cargo.source; });
-
   auto advance = [&] {
     for (auto [cargo, source] : llvm::zip(copies, sources))
-      source = sides[cargo.side].stream->advance(b, source, depthLoop,
-                                                 b.index(kDepth));
+      source = sides[cargo.side].stream->advance(b, source, depthLoop, depth);
   };
-  auto stageGuarded = [&](Value stage) {
-    Value left = b.sub(depth, b.mul(stage, b.index(kDepth)));
-    for (size_t i : llvm::seq(copies.size()))
-      for (int64_t offset : copies[i].offsets)
-        b.ifThen(b.less(copies[i].step, b.sub(left, b.index(offset))), [&] {
-          deposit(copies[i], offset, stage,
-                  fetch(copies[i], sources[i], offset));
-        });
-    b.make<gpu::BarrierOp>();
-  };
-
-  stageGuarded(b.index(0));
+  stageWithCare(copies, sources, zero);
   advance();
-  // Each turn fetches a whole stage, so none of its loads needs a guard.
-  Value turns =
-      b.max(b.sub(b.div(depth, b.index(kDepth)), b.index(1)), b.index(0));
   size_t count = accumulators.size();
-  accumulators.append(sources);
-  accumulators =
-      b.forLoop(b.index(0), turns, b.index(1), accumulators,
-                [&](Value stage, ValueRange carried) {
-                  sources = carried.drop_front(count);
-                  Values fetched;
-                  for (auto [cargo, source] : llvm::zip(copies, sources))
-                    for (int64_t offset : cargo.offsets)
-                      fetched.push_back(fetch(cargo, source, offset));
-                  Values sums(carried.take_front(count));
-                  advance();
-                  for (int64_t i : llvm::seq(kDepth))
-                    sums = multiply(
-                        b.add(bufferOf(stage), b.index(i * rowBytes())), sums);
-                  ArrayRef<Value> waiting = fetched;
-                  for (const Cargo &cargo : copies)
-                    for (int64_t offset : cargo.offsets)
-                      deposit(cargo, offset, b.add(stage, b.index(1)),
-                              waiting.consume_front());
-                  b.make<gpu::BarrierOp>();
-                  sums.append(sources);
-                  return sums;
-                });
-  sources = ValueRange(accumulators).drop_front(count);
-  accumulators.truncate(count);
-
-  // Padding the last stage with zeros could turn a sum of -0 into +0.
-  stageGuarded(b.add(turns, b.index(1)));
-  accumulators = b.forLoop(
-      b.mul(turns, b.index(kDepth)), depth, b.index(1), accumulators,
-      [&](Value k, ValueRange sums) {
-        return multiply(
-            b.mul(b.rem(k, b.index(2 * kDepth)), b.index(rowBytes())), sums);
+  Values state = accumulators;
+  state.append(sources);
+  state.append(loadFragments(fragmentsAt(zero, zero)));
+  state =
+      b.forLoop(zero, turns, one, state, [&](Value stage, ValueRange carried) {
+        Values sums(carried.take_front(count)), fetched;
+        sources = carried.slice(count, copies.size());
+        Values fragments(carried.drop_front(count + copies.size()));
+        Value next = b.add(stage, one);
+        for (auto [cargo, source] : llvm::zip(copies, sources))
+          for (int64_t offset : cargo.offsets)
+            fetched.append(fetch(cargo, source, b.index(offset)));
+        advance();
+        Values addresses = fragmentsAt(stage, zero);
+        for (int64_t i : llvm::seq<int64_t>(1, blocking.depth)) {
+          Values ahead = loadFragments(addresses, i);
+          sums = multiply(fragments, sums);
+          fragments = ahead;
+        }
+        deposit(copies, next, fetched);
+        // The last step's arithmetic hides the wait for the next stage's first.
+        Values ahead = loadFragments(fragmentsAt(next, zero));
+        sums = multiply(fragments, sums);
+        sums.append(sources);
+        sums.append(ahead);
+        return sums;
       });
-  b.make<gpu::BarrierOp>();
-  return accumulators;
+  stageWithCare(copies, ValueRange(state).slice(count, copies.size()),
+                b.add(turns, one));
+  state.truncate(count);
+  return state;
 }
 
-void MatmulKernel::forEachOutput(
-    function_ref<void(const Point &, Value, size_t)> body) {
-  std::array<Values, 2> indices, inside;
-  for (unsigned side : {0, 1})
-    for (int64_t i : llvm::seq(blocking.perThread)) {
-      indices[side].push_back(
-          b.add(origin[sides[side].loop], positionOf(side, i)));
-      inside[side].push_back(b.less(indices[side].back(), extent(side)));
-    }
+Point MatmulKernel::outputAt(Value row, int64_t column) {
   Point point{b, layout, origin};
-  size_t count = 0;
-  for (int64_t row : llvm::seq(blocking.perThread))
-    for (int64_t column : llvm::seq(blocking.perThread)) {
-      point.indices[sides[0].loop] = indices[0][row];
-      point.indices[sides[1].loop] = indices[1][column];
-      body(point, b.both(inside[0][row], inside[1][column]), count++);
-    }
+  for (auto [side, i] : llvm::enumerate(Values{row, b.index(column)})) {
+    Value &index = point.indices[sides[side].loop];
+    index = b.add(index, positionOf(side, i));
+  }
+  return point;
+}
+
+Value MatmulKernel::isInside(const Point &output) {
+  return b.both(b.less(output.indices[sides[0].loop], extent(0)),
+                b.less(output.indices[sides[1].loop], extent(1)));
+}
+
+/// A loop cannot index registers, so here and in `finish` each turn shifts the
+/// accumulators by a row.
+Values MatmulKernel::start() {
+  int64_t rows = blocking.perThread[0], columns = blocking.perThread[1];
+  if (layout.start.empty())
+    return Values(rows * columns, Point{b, layout, origin}.start());
+  Value zero = b.zero(layout.nest.accumulatorType());
+  return b.forLoop(
+      b.index(0), b.index(rows), b.index(1), Values(rows * columns, zero),
+      [&](Value row, ValueRange sums) {
+        Values next(sums.drop_front(columns));
+        for (int64_t column : llvm::seq(columns)) {
+          Point output = outputAt(row, column);
+          next.append(b.ifElse(
+              isInside(output), [&] { return Values{output.start()}; },
+              [&] { return Values{zero}; }));
+        }
+        return next;
+      });
+}
+
+void MatmulKernel::finish(ValueRange accumulators) {
+  int64_t rows = blocking.perThread[0], columns = blocking.perThread[1];
+  b.forLoop(b.index(0), b.index(rows), b.index(1), accumulators,
+            [&](Value row, ValueRange sums) {
+              for (int64_t column = 0; column < columns; column += group(1)) {
+                Point first = outputAt(row, column);
+                b.ifThen(isInside(first), [&] {
+                  finishRun(first, sides[1].loop, group(1),
+                            sums.slice(column, group(1)));
+                });
+              }
+              Values next(sums.drop_front(columns));
+              llvm::append_range(next, sums.take_back(columns));
+              return next;
+            });
+  keepRolled(b);
 }
 
 void MatmulKernel::emitBlock(Value thread, Value position) {
   origin.assign(layout.numLoops(), Value());
   for (auto [loop, index] : llvm::zip(order, delinearize(b, position, counts)))
     origin[loop] = index;
-  for (const Side &side : sides)
-    origin[side.loop] = b.mul(origin[side.loop], b.index(blocking.side));
-  Value across = b.index(blocking.threadsPerSide());
-  place = {b.div(thread, across), b.rem(thread, across)};
+  for (auto [side, size] : llvm::zip(sides, blocking.perBlock))
+    origin[side.loop] = b.mul(origin[side.loop], b.index(size));
 
-  Values accumulators;
-  forEachOutput([&](const Point &point, Value isInside, size_t) {
-    accumulators.push_back(
-        layout.start.empty()
-            ? point.start()
-            : b.ifElse(
-                  isInside, [&] { return Values{point.start()}; },
-                  [&] {
-                    return Values{b.zero(layout.nest.accumulatorType())};
-                  })[0]);
-  });
-  accumulators = sweep(planCopies(thread), accumulators);
-  forEachOutput([&](const Point &point, Value isInside, size_t i) {
-    b.ifThen(isInside, [&] { point.finish(accumulators[i]); });
-  });
+  // A warp covers 4 by 8 places in pairs of rows. Shared memory serves a wide
+  // load in half the cycles if lanes that are one or two apart want the same.
+  int64_t warpsAcross = blocking.threadsAlong(1) / 8;
+  Value warpRow = b.div(thread, b.index(kWarpSize * warpsAcross));
+  Value warpColumn = digitOf(b, thread, kWarpSize, warpsAcross);
+  Value laneRow = b.add(digitOf(b, thread, 1, 2),
+                        b.mul(digitOf(b, thread, 16, 2), b.index(2)));
+  place = {b.add(b.mul(warpRow, b.index(4)), laneRow),
+           b.add(b.mul(warpColumn, b.index(8)), digitOf(b, thread, 2, 8))};
+
+  Value depth = layout.extents[depthLoop];
+  Value perStage = b.index(blocking.depth);
+  Value turns = b.max(b.sub(b.div(depth, perStage), b.index(1)), b.index(0));
+  Values accumulators = start();
+  auto sweepWith = [&](bool isWide) {
+    SmallVector<Cargo> copies;
+    for (unsigned side : {0, 1})
+      copies.push_back(planCopy(side, thread, isWide ? widestLoad(side) : 1));
+    return sweep(copies, turns, accumulators);
+  };
+  accumulators = b.ifElse(
+      blocking.hasWideLoop ? b.both(allowsWideLoads(0), allowsWideLoads(1))
+                           : b.integer(b.getI1Type(), 0),
+      [&] { return sweepWith(true); }, [&] { return sweepWith(false); });
+
+  // Padding the last stage with zeros could turn a sum of -0 into +0.
+  accumulators = b.forLoop(
+      b.mul(turns, perStage), depth, b.index(1), accumulators,
+      [&](Value k, ValueRange sums) {
+        return multiply(
+            loadFragments(fragmentsAt(b.div(k, perStage), b.rem(k, perStage))),
+            sums);
+      });
+  keepRolled(b);
+  finish(accumulators);
 }
 
+/// The host strides over the blocks. In the kernel that loop would keep values
+/// alive in registers that the accumulators need.
 void MatmulKernel::launch() {
   Value blocks = productOf(b, counts);
-  int64_t sharedBytes = 4 * bufferBytes();
-  gpu::LaunchOp kernel = createLaunch(
-      b, blocks, blocking.threads(), sharedBytes, [&](const Launch &launch) {
-        shared = createAddress(
-            b, createSharedBuffer(
-                   b, MemRefType::get(sharedBytes, b.getI8Type()), 0));
-        b.forLoop(launch.block, blocks, launch.numBlocks,
-                  [&](Value position) { emitBlock(launch.thread, position); });
-      });
-  // Two of the large blocks then fit on a multiprocessor.
-  kernel->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
-                  b.getI32IntegerAttr(128));
+  int64_t sharedBytes = 2 * bufferBytes();
+  b.forLoop(b.index(0), blocks, b.index(kMaxBlocks), [&](Value first) {
+    gpu::LaunchOp kernel = createLaunch(
+        b, b.sub(blocks, first), blocking.threads(), sharedBytes,
+        [&](const Launch &launch) {
+          shared = createAddress(
+              b, createSharedBuffer(
+                     b, MemRefType::get(sharedBytes, b.getI8Type()), 0));
+          emitBlock(launch.thread, b.add(first, launch.block));
+        });
+    // Two of the large blocks then fit on a multiprocessor.
+    setRegisterBudget(kernel, 128);
+  });
 }
 
 /// The last parallel loop that `stream` runs along and `other` does not.
@@ -351,6 +491,43 @@ static std::optional<Side> sideOf(const Layout &layout, const Stream &stream,
   return side;
 }
 
+/// From the largest to the smallest. A smaller block has less arithmetic to
+/// hide a fetch behind, so it fetches more steps at once.
+static SmallVector<Blocking> blockingsFor(int64_t bytes) {
+  constexpr Blocking kSmall{{32, 32}, {2, 4}, 32, false};
+  if (bytes > 4)
+    return {{{64, 64}, {4, 4}, 8, false}, kSmall};
+  return {{{128, 128}, {8, 8}, 8, true}, {{64, 64}, {4, 4}, 16, false}, kSmall};
+}
+
+/// Large blocks pay once they are mostly full and there are enough to fill a
+/// GPU.
+static void launchFirstThatFits(ScalarBuilder &b, const Layout &layout,
+                                const Sides &sides,
+                                ArrayRef<Blocking> blockings) {
+  constexpr int64_t kEnoughBlocks = 96;
+  const Blocking &first = blockings.front();
+  Value fits = b.integer(b.getI1Type(), 1);
+  if (blockings.size() > 1) {
+    fits = b.lessEqual(
+        b.index(kEnoughBlocks * first.perBlock[0] * first.perBlock[1]),
+        productOf(b,
+                  ValueRange(layout.extents).take_front(layout.numParallel)));
+    for (auto [side, size] : llvm::zip(sides, first.perBlock))
+      fits = b.both(fits, b.less(b.index(size / 2), layout.extents[side.loop]));
+  }
+  b.ifElse(
+      fits,
+      [&] {
+        MatmulKernel(b, layout, sides, first).launch();
+        return Values();
+      },
+      [&] {
+        launchFirstThatFits(b, layout, sides, blockings.drop_front());
+        return Values();
+      });
+}
+
 bool nvvm::launchMatmul(ScalarBuilder &b, const Layout &layout) {
   if (layout.step.size() != 2 || layout.numLoops() != layout.numParallel + 1 ||
       !llvm::all_of(layout.nest.step.computation(),
@@ -367,23 +544,6 @@ bool nvvm::launchMatmul(ScalarBuilder &b, const Layout &layout) {
   if (layout.writes.front().spacing(first->loop) == Spacing::Unit)
     std::swap(sides[0], sides[1]);
 
-  // Large blocks pay once they are mostly full and there are enough to fill a
-  // GPU.
-  constexpr int64_t kEnoughBlocks = 64;
-  Blocking small{32, 4},
-      large = bytes == 4 ? Blocking{128, 8} : Blocking{64, 4};
-  Value outputs =
-      productOf(b, ValueRange(layout.extents).take_front(layout.numParallel));
-  Value shortest =
-      b.min(layout.extents[first->loop], layout.extents[second->loop]);
-  auto with = [&](Blocking blocking) {
-    MatmulKernel(b, layout, sides, blocking).launch();
-    return Values();
-  };
-  b.ifElse(
-      b.both(b.less(b.index(large.side / 2), shortest),
-             b.lessEqual(b.index(kEnoughBlocks * large.side * large.side),
-                         outputs)),
-      [&] { return with(large); }, [&] { return with(small); });
+  launchFirstThatFits(b, layout, sides, blockingsFor(bytes));
   return true;
 }

@@ -93,22 +93,31 @@ static void forEachRun(ScalarBuilder &b, const Layout &layout, const Runs &runs,
               Value position = b.add(b.mul(turn, team.size), team.rank);
               b.ifThen(b.less(position, count), [&] { visit(position, turn); });
             });
-  auto fully = LLVM::LoopUnrollAttr::get(
-      b.getContext(), {}, {}, {}, /*full=*/b.getBoolAttr(true), {}, {}, {});
-  std::prev(b.getInsertionPoint())
-      ->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
-                                       b.getContext(), {}, {}, {}, fully, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {}, {}, {}));
+  unrollFully(b);
 }
 
-static Value reduce(Point point, unsigned loop, Value acc) {
+/// The innermost loop takes `batch` steps a turn while it can.
+static Value reduce(Point point, unsigned loop, Value acc, int64_t batch) {
   if (loop == point.layout.numLoops())
     return point.step(acc);
   ScalarBuilder &b = point.b;
-  return b.forLoop(b.index(0), point.layout.extents[loop], b.index(1), acc,
+  Value extent = point.layout.extents[loop], done = b.index(0);
+  if (batch > 1 && loop + 1 == point.layout.numLoops()) {
+    done = b.sub(extent, b.rem(extent, b.index(batch)));
+    acc = b.forLoop(b.index(0), done, b.index(batch), acc,
+                    [&](Value first, ValueRange carried) {
+                      Value sum = carried[0];
+                      for (int64_t i : llvm::seq(batch)) {
+                        point.indices[loop] = b.add(first, b.index(i));
+                        sum = point.step(sum);
+                      }
+                      return Values{sum};
+                    })[0];
+  }
+  return b.forLoop(done, extent, b.index(1), acc,
                    [&](Value i, ValueRange carried) {
                      point.indices[loop] = i;
-                     return Values{reduce(point, loop + 1, carried[0])};
+                     return Values{reduce(point, loop + 1, carried[0], batch)};
                    })[0];
 }
 
@@ -116,90 +125,124 @@ static bool isWide(const Stream &stream, unsigned loop) {
   return stream.access->isArray() && stream.spacing(loop) == Spacing::Unit;
 }
 
-static void emitWideRun(const Point &first, unsigned loop, int64_t length) {
+static void finishWideRun(const Point &first, unsigned loop, int64_t length,
+                          ValueRange accumulators) {
   ScalarBuilder &b = first.b;
   const Layout &layout = first.layout;
+  auto at = [&](int64_t i) {
+    Point point = first;
+    point.indices[loop] = b.add(first.indices[loop], b.index(i));
+    return point;
+  };
   SmallVector<Values> inputs(length), outputs(layout.writes.size());
   for (const Stream &read : layout.finish) {
-    Values elements(length);
+    Values elements;
     if (isWide(read, loop))
       elements =
           loadElements(b, read.elementType(), first.address(read), length);
-    else if (read.access->isArray())
+    else if (read.spacing(loop) == Spacing::Invariant)
       elements.assign(length, first.load(read));
-    for (auto [i, element] : llvm::enumerate(elements))
-      inputs[i].push_back(element
-                              ? element
-                              : read.advance(b, first.address(read), loop,
-                                             b.index(static_cast<int64_t>(i))));
+    for (int64_t i : llvm::seq(length))
+      inputs[i].push_back(elements.empty() ? at(i).load(read) : elements[i]);
   }
-  for (const Values &elements : inputs)
-    for (auto [output, result] :
-         llvm::zip(outputs, layout.nest.finish.instantiate(b, elements)))
+  for (int64_t i : llvm::seq(length))
+    for (auto [output, result] : llvm::zip(
+             outputs, layout.nest.finish.instantiate(
+                          b, inputs[i],
+                          accumulators.empty() ? Value() : accumulators[i])))
       output.push_back(result);
   for (auto [write, results] : llvm::zip(layout.writes, outputs))
     storeElements(b, results, first.address(write));
 }
 
-/// A run that is whole, aligned and inside its windows moves 16 bytes at a
-/// time.
-static void emitRun(const Point &first, unsigned loop, int64_t length) {
+/// Whether a run is whole, aligned and inside its windows.
+static Value canBeWide(const Point &first, unsigned loop, int64_t length) {
   ScalarBuilder &b = first.b;
   const Layout &layout = first.layout;
-  Value begin = first.indices[loop], end = b.add(begin, b.index(length));
-  Point other = first;
-  other.indices[loop] = b.sub(end, b.index(1));
-  Value isFast = b.lessEqual(end, layout.extents[loop]);
-  Value addressBits = b.zero(b.getI64Type());
+  if (length == 1 || !llvm::all_of(layout.writes, [&](const Stream &write) {
+        return isWide(write, loop);
+      }))
+    return b.integer(b.getI1Type(), 0);
+  Point last = first;
+  last.indices[loop] = b.add(first.indices[loop], b.index(length - 1));
+  Value isWhole = b.less(last.indices[loop], layout.extents[loop]);
+  Value zero = b.zero(b.getI64Type()), strayBits = zero;
   for (const Stream &stream :
        llvm::concat<const Stream>(layout.finish, layout.writes)) {
     if (!isWide(stream, loop))
       continue;
-    isFast =
-        b.both(isFast, b.both(first.isInside(stream), other.isInside(stream)));
-    addressBits = b.either(
-        b.make<LLVM::PtrToIntOp>(b.getI64Type(), first.address(stream)),
-        addressBits);
+    isWhole =
+        b.both(isWhole, b.both(first.isInside(stream), last.isInside(stream)));
+    int64_t alignment =
+        std::min(kVectorBytes, length * bytesOf(stream.elementType()));
+    strayBits = b.either(
+        b.both(b.make<LLVM::PtrToIntOp>(b.getI64Type(), first.address(stream)),
+               b.integer(b.getI64Type(), alignment - 1)),
+        strayBits);
   }
-  isFast = b.both(
-      isFast,
-      b.equal(b.both(addressBits, b.integer(b.getI64Type(), kVectorBytes - 1)),
-              b.zero(b.getI64Type())));
+  return b.both(isWhole, b.equal(strayBits, zero));
+}
+
+void nvvm::finishRun(const Point &first, unsigned loop, int64_t length,
+                     ValueRange accumulators) {
+  ScalarBuilder &b = first.b;
+  auto finishOne = [&](Value i) {
+    Point point = first;
+    point.indices[loop] = b.add(first.indices[loop], i);
+    Value acc;
+    for (auto [place, sum] : llvm::enumerate(accumulators))
+      acc = acc ? b.select(b.equal(i, b.index(static_cast<int64_t>(place))),
+                           sum, acc)
+                : sum;
+    point.finish(acc);
+  };
   b.ifElse(
-      isFast,
+      canBeWide(first, loop, length),
       [&] {
-        emitWideRun(first, loop, length);
+        finishWideRun(first, loop, length, accumulators);
         return Values();
       },
       [&] {
-        b.forLoop(begin, b.min(end, layout.extents[loop]), b.index(1),
-                  [&](Value i) {
-                    other.indices[loop] = i;
-                    other.finish(Value());
-                  });
+        Value left = b.sub(first.layout.extents[loop], first.indices[loop]);
+        b.forLoop(b.index(0), b.min(left, b.index(length)), b.index(1),
+                  finishOne);
+        if (!accumulators.empty())
+          keepRolled(b);
         return Values();
       });
 }
 
-void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout, Team team,
-                         const Registers &registers) {
+static void emitOutputs(ScalarBuilder &b, const Layout &layout, Team team,
+                        const Registers &registers, int64_t batch) {
   Runs runs = Runs::choose(layout, usesRegisters(layout, registers));
   forEachRun(b, layout, runs, team, registers, [&](const Point &point) {
     if (runs.length > 1)
-      emitRun(point, runs.order.back(), runs.length);
+      finishRun(point, runs.order.back(), runs.length, ValueRange());
     else
       point.finish(layout.nest.reduces()
-                       ? reduce(point, layout.numParallel, point.start())
+                       ? reduce(point, layout.numParallel, point.start(), batch)
                        : Value());
   });
 }
 
+void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout, Team team,
+                         const Registers &registers) {
+  emitOutputs(b, layout, team, registers, /*batch=*/1);
+}
+
 void nvvm::launchPointwise(ScalarBuilder &b, const Layout &layout) {
+  // A reduction may have few outputs. Small blocks spread them over the
+  // multiprocessors, and each thread keeps many loads in flight.
+  int64_t blockSize = layout.nest.reduces() ? kSmallBlockSize : kBlockSize;
   Value count = productOf(b, Runs::choose(layout, false).extents(b, layout));
-  createLaunch(b, divideUp(b, count, kBlockSize), kBlockSize, 0,
-               [&](const Launch &launch) {
-                 emitPointwise(b, layout, launch.gridTeam(b), Registers());
-               });
+  gpu::LaunchOp kernel =
+      createLaunch(b, divideUp(b, count, blockSize), blockSize, 0,
+                   [&](const Launch &launch) {
+                     emitOutputs(b, layout, launch.gridTeam(b), Registers(),
+                                 stepsInFlight(layout));
+                   });
+  if (layout.nest.reduces())
+    setRegisterBudget(kernel, kAllRegisters);
 }
 
 static void addAtomically(ScalarBuilder &b, Value address, Value term) {
