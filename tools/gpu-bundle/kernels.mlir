@@ -28,31 +28,60 @@ func.func @chain(%x: !v, %y: !v) -> (!v, !v) {
   return %2, %4 : !v, !v
 }
 
-func.func @casts(%x: !v, %n: tensor<?xi64>) -> (tensor<?xf16>, tensor<?xi8>, tensor<?xbf16>) {
-  %scale = arith.constant 200.0 : f32
-  %h = tile.cast %x : !v -> tensor<?xf16>
-  %square = tile.mul %h, %h : tensor<?xf16>, tensor<?xf16> -> tensor<?xf16>
-  %large = tile.mul %x, %scale : !v, f32 -> !v
-  %bytes = tile.cast %large : !v -> tensor<?xi8>
-  %b = tile.cast %n : tensor<?xi64> -> tensor<?xbf16>
-  return %square, %bytes, %b : tensor<?xf16>, tensor<?xi8>, tensor<?xbf16>
-}
-
 func.func @sums(%a: !m) -> (!v, !v) {
   %columns = tile.sum %a axis 0 : !m -> !v
   %rows = tile.sum %a axis 1 : !m -> !v
   return %columns, %rows : !v, !v
 }
 
-// The product of a matrix with its own transpose, in three types.
-func.func @grams(%a: !m, %q: tensor<?x?xi8>) -> (!m, tensor<?x?xf64>, tensor<?x?xi32>) {
-  %b = tile.cast %a : !m -> tensor<?x?xbf16>
-  %bt = tile.transpose %b : tensor<?x?xbf16> -> tensor<?x?xbf16>
-  %narrow = tile.matmul %b, %bt : tensor<?x?xbf16>, tensor<?x?xbf16> -> !m
-  %d = tile.cast %a : !m -> tensor<?x?xf64>
-  %dt = tile.transpose %d : tensor<?x?xf64> -> tensor<?x?xf64>
-  %wide = tile.matmul %d, %dt : tensor<?x?xf64>, tensor<?x?xf64> -> tensor<?x?xf64>
-  %qt = tile.transpose %q : tensor<?x?xi8> -> tensor<?x?xi8>
-  %integer = tile.matmul %q, %qt : tensor<?x?xi8>, tensor<?x?xi8> -> tensor<?x?xi32>
-  return %narrow, %wide, %integer : !m, tensor<?x?xf64>, tensor<?x?xi32>
+// Weights stored [out, in].
+func.func @linear_out_in(%x: !m, %weights: !m, %bias: !v) -> !m {
+  %turned = tile.transpose %weights : !m -> !m
+  %product = tile.matmul %x, %turned : !m, !m -> !m
+  %biased = tile.add %product, %bias : !m, !v -> !m
+  %y = tile.relu %biased : !m -> !m
+  return %y : !m
+}
+
+// The product of each matrix's transpose with the matrix.
+func.func @grams(%a: tensor<?x?x?xf32>) -> tensor<?x?x?xf32> {
+  %turned = tile.transpose %a : tensor<?x?x?xf32> -> tensor<?x?x?xf32>
+  %r = tile.matmul %turned, %a : tensor<?x?x?xf32>, tensor<?x?x?xf32> -> tensor<?x?x?xf32>
+  return %r : tensor<?x?x?xf32>
+}
+
+func.func @math(%x: !v) -> (!v, !v, !v, !v) {
+  %0 = math.exp %x : !v
+  %1 = math.tanh %x : !v
+  %2 = math.log %x : !v
+  %3 = math.sqrt %x : !v
+  return %0, %1, %2, %3 : !v, !v, !v, !v
+}
+
+// The tile takes more shared memory than a launch gets without asking.
+func.func @turn_tiles(%x: memref<?x?xf32>, %y: memref<?x?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = memref.dim %x, %c0 : memref<?x?xf32>
+  %columns = memref.dim %x, %c1 : memref<?x?xf32>
+  scf.forall (%i, %j) = (0, 0) to (%rows, %columns) step (127, 129) {
+    %tile = tile.load %x[%i, %j] : memref<?x?xf32> -> tensor<127x129xf32>
+    %shared = tile.shared %tile : tensor<127x129xf32> -> tensor<127x129xf32>
+    %turned = tile.transpose %shared : tensor<127x129xf32> -> tensor<129x127xf32>
+    tile.store %turned, %y[%j, %i] : tensor<129x127xf32>, memref<?x?xf32>
+  }
+  return
+}
+
+// One block for each element.
+func.func @refuse_negative(%x: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %count = memref.dim %x, %c0 : memref<?xi32>
+  scf.forall (%i) in (%count) {
+    %element = memref.load %x[%i] : memref<?xi32>
+    %holds = arith.cmpi sge, %element, %zero : i32
+    cf.assert %holds, "an element is negative"
+  }
+  return
 }

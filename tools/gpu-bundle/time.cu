@@ -1,12 +1,13 @@
-// Times Tile's kernels beside a device copy and cuBLAS, as more rows of the
-// table.
+// Times Tile's kernels beside a device copy and cuBLAS.
 
 #include "kernels.h"
 #include "tile/Runtime/Gpu.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <vector>
@@ -38,31 +39,40 @@ static double secondsPerCall(const char *name, Call call) {
   return batches[3] / 1000 / kCalls;
 }
 
-static float *randomArray(int64_t count) {
-  std::vector<float> values(count);
-  std::generate(values.begin(), values.end(), [] { return drand48() * 2 - 1; });
-  float *array = nullptr;
-  require(cudaMalloc(&array, count * sizeof(float)), "cudaMalloc");
-  require(cudaMemcpy(array, values.data(), count * sizeof(float),
+constexpr int64_t kCount = 64 << 20, kBytes = kCount * sizeof(float);
+
+/// Values between -1 and 1.
+template <typename T>
+static T *randomArray(int64_t count, T (*convert)(double)) {
+  std::vector<T> values(count);
+  std::generate(values.begin(), values.end(),
+                [&] { return convert(drand48() * 2 - 1); });
+  T *array = nullptr;
+  require(cudaMalloc(&array, count * sizeof(T)), "cudaMalloc");
+  require(cudaMemcpy(array, values.data(), count * sizeof(T),
                      cudaMemcpyHostToDevice),
           "cudaMemcpy");
   return array;
 }
 
-int main() {
-  constexpr int64_t kCount = 64 << 20, kBytes = kCount * sizeof(float),
-                    kSide = 4096;
-  float *x = randomArray(kCount), *y = randomArray(kCount),
-        *r = randomArray(kCount);
+static float toFloat(double value) { return static_cast<float>(value); }
 
+static uint16_t toBf16(double value) {
+  float wide = toFloat(value);
+  uint32_t bits = 0;
+  std::memcpy(&bits, &wide, sizeof bits);
+  return bits >> 16;
+}
+
+static void timeStreams(const float *x, const float *y, float *r) {
   double copy =
       2 * kBytes / secondsPerCall("copy", [&] {
         return cudaMemcpyAsync(r, x, kBytes, cudaMemcpyDeviceToDevice);
       });
   auto stream = [&](const char *name, int arrays, auto call) {
     double rate = arrays * kBytes / secondsPerCall(name, call);
-    std::printf("%-16s %10ld  %.0f GB/s, %.0f%% of a device copy's %.0f\n",
-                name, kCount, rate / 1e9, 100 * rate / copy, copy / 1e9);
+    std::printf("%-32s %6.0f GB/s, %3.0f%% of a device copy's %.0f\n", name,
+                rate / 1e9, 100 * rate / copy, copy / 1e9);
   };
   stream("axpy", 3, [&] {
     return nvvm_axpy(2, x, kCount, y, kCount, r, kCount, nullptr);
@@ -70,22 +80,58 @@ int main() {
   stream("add", 3,
          [&] { return nvvm_add(x, kCount, y, kCount, r, kCount, nullptr); });
   stream("dot", 2, [&] { return nvvm_dot(x, kCount, y, kCount, r, nullptr); });
+  stream("add, one operand unaligned", 3, [&] {
+    return nvvm_add(x + 1, kCount - 1, y, kCount - 1, r, kCount - 1, nullptr);
+  });
+}
 
+static void timeMatmuls(const float *x, const float *y, float *r) {
   // The default math mode does not use TF32.
   cublasHandle_t blas;
   require(cublasCreate(&blas), "cublasCreate");
   require(cublasSetMathMode(blas, CUBLAS_DEFAULT_MATH), "cublasSetMathMode");
-  float one = 1, zero = 0;
-  double teraflops = 2e-12 * kSide * kSide * kSide;
-  double theirs =
-      teraflops / secondsPerCall("cublasSgemm", [&] {
-        return cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, kSide, kSide, kSide,
-                           &one, y, kSide, x, kSide, &zero, r, kSide);
-      });
-  double ours = teraflops / secondsPerCall("linear", [&] {
-                  return nvvm_linear(x, kSide, kSide, y, kSide, kSide, x, kSide,
-                                     r, kSide, kSide, nullptr);
-                });
-  std::printf("%-16s %10ld  %.1f TFLOP/s, %.0f%% of cuBLAS SGEMM's %.1f\n",
-              "linear", kSide * kSide, ours, 100 * ours / theirs, theirs);
+  // cuBLAS is column-major, so it gets the operands in the other order.
+  auto report = [&](const char *name, int m, int n, int k, bool turnsX,
+                    bool turnsY, auto call) {
+    float one = 1, zero = 0;
+    double theirs = secondsPerCall("cublasSgemm", [&] {
+      return cublasSgemm(blas, turnsY ? CUBLAS_OP_T : CUBLAS_OP_N,
+                         turnsX ? CUBLAS_OP_T : CUBLAS_OP_N, n, m, k, &one, y,
+                         turnsY ? k : n, x, turnsX ? m : k, &zero, r, n);
+    });
+    double ours = secondsPerCall(name, call), teraflops = 2e-12 * m * n * k;
+    std::printf("%-15s %4d x%4d x%4d %6.1f TFLOP/s, %3.0f%% of cuBLAS SGEMM's "
+                "%.1f\n",
+                name, m, n, k, teraflops / ours, 100 * theirs / ours,
+                teraflops / theirs);
+  };
+  constexpr int kSide = 4096;
+  const int shapes[][3] = {
+      {kSide, kSide, kSide}, {4095, 4095, 4095}, {2048, 2048, 2048},
+      {1024, 1024, 1024},    {512, 512, 512},    {kSide, kSide, 64},
+      {64, kSide, kSide},    {16, kSide, kSide}, {1, kSide, kSide}};
+  for (const int *shape : shapes) {
+    int m = shape[0], n = shape[1], k = shape[2];
+    report("linear", m, n, k, false, false, [&] {
+      return nvvm_linear(x, m, k, y, k, n, x, n, r, m, n, nullptr);
+    });
+  }
+  const int n = kSide;
+  report("linear_out_in", n, n, n, false, true, [&] {
+    return nvvm_linear_out_in(x, n, n, y, n, n, x, n, r, n, n, nullptr);
+  });
+  report("grams", n, n, n, true, false,
+         [&] { return nvvm_grams(x, 1, n, n, r, 1, n, n, nullptr); });
+  const uint16_t *a = randomArray(n * n, toBf16),
+                 *b = randomArray(n * n, toBf16);
+  report("matmul_bf16", n, n, n, false, false, [&] {
+    return nvvm_matmul_bf16(a, n, n, b, n, n, x, n, n, r, n, n, nullptr);
+  });
+}
+
+int main() {
+  float *x = randomArray(kCount, toFloat), *y = randomArray(kCount, toFloat),
+        *r = randomArray(kCount, toFloat);
+  timeStreams(x, y, r);
+  timeMatmuls(x, y, r);
 }
