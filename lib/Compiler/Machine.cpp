@@ -169,9 +169,9 @@ class OrderKeepingPasses : public legacy::PassManager {
 public:
   void add(llvm::Pass *pass) override {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    static constexpr std::array<StringRef, 5> kSkipped{
-        "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold",
-        "canon-freeze"};
+    static constexpr std::array<StringRef, 6> kSkipped{
+        "machine-scheduler", "postmisched",  "loop-reduce",
+        "loop-term-fold",    "canon-freeze", "machine-cse"};
     if (info && is_contained(kSkipped, info->getPassArgument())) {
       delete pass;
       return;

@@ -134,10 +134,6 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
   };
   auto step = [&](State &state, bool loadsNext) {
     Strip strip(b, vectors, vl);
-    // Were the last step the same as the loop's, LLVM would merge parts of
-    // them.
-    if (!loadsNext)
-      strip.freeAccumulators();
     for (auto [row, acc] : llvm::enumerate(state.accumulators)) {
       ArrayRef<size_t> reads = readsOf[row];
       acc = strip.broadcast(strip.run(

@@ -66,7 +66,8 @@ private:
   Value isLarge(unsigned rowLoop, unsigned vectorLoop);
   std::optional<Packing> choosePacking(const Operand &operand,
                                        const Axes &axes);
-  bool addBlocked(const Schedule &direct, unsigned rowLoop);
+  bool addBlocked(const Schedule &direct, unsigned rowLoop,
+                  std::shared_ptr<SplitStep> split);
 
   ScalarBuilder &b;
   Layout &layout;
@@ -184,6 +185,15 @@ void Planner::planLanes(const Schedule &schedule) {
     variant->isFallback = isFallback;
 }
 
+/// Whether the operands along `loop` are too costly to compute as scalars.
+static bool convertsSlowly(const SplitStep &split, unsigned loop) {
+  constexpr size_t kCheapOps = 3;
+  return llvm::any_of(split.operands, [&](const Operand &operand) {
+    return operand.loop == loop &&
+           operand.producer.finish.computation().size() > kCheapOps;
+  });
+}
+
 /// One block for any count up to `kFewRows`, so that strided or converted
 /// vectors are read only once.
 static Schedule forFewRows(Schedule schedule) {
@@ -277,16 +287,12 @@ std::optional<Packing> Planner::choosePacking(const Operand &operand,
   return isNever(packing.when) ? std::nullopt : std::optional(packing);
 }
 
-bool Planner::addBlocked(const Schedule &direct, unsigned rowLoop) {
+bool Planner::addBlocked(const Schedule &direct, unsigned rowLoop,
+                         std::shared_ptr<SplitStep> split) {
   Axes axes{direct.vectors.loop, rowLoop};
-  Blocking blocking{isLarge(rowLoop, axes.vector),
-                    kPanelDepth,
-                    0,
-                    0,
-                    SplitStep::of(layout, rowLoop, axes.vector),
-                    {}};
-  if (!blocking.split)
-    return false;
+  Blocking blocking{
+      isLarge(rowLoop, axes.vector), kPanelDepth, 0, 0, std::move(split), {}};
+  bool readsInPlace = !convertsSlowly(*blocking.split, rowLoop);
   bool mustPack = false, packsRows = false;
   SmallVector<Stream> reads;
   for (const Operand &operand : blocking.split->operands) {
@@ -317,12 +323,12 @@ bool Planner::addBlocked(const Schedule &direct, unsigned rowLoop) {
   std::optional<Schedule> schedule =
       reschedule(productLayout(layout, *blocking.split, reads), axes);
   if (!schedule || isNever(blocking.when) ||
-      (height && *height <= direct.rows.front()))
+      (readsInPlace && height && *height <= direct.rows.front()))
     return false;
   for (std::optional<Packing> &packing : blocking.packings)
     if (packing)
       shortenStrips(packing->schedule, schedule->vectors.lanes);
-  if (mustPack && !height)
+  if (mustPack && readsInPlace && !height)
     add("for a few rows",
         b.lessEqual(layout.extents[rowLoop], b.index(kFewRows)), layout,
         forFewRows(direct));
@@ -348,9 +354,12 @@ void Planner::planBlocks(const Schedule &schedule, WeightPacker *weights) {
   addEmpty(schedule);
   if (schedule.rowLoop && layout.staticExtent(layout.numLoops() - 1) != 0) {
     addOneRow(columns, *schedule.rowLoop);
-    addFewColumns(columns, *schedule.rowLoop);
-    if (layout.numLoops() == layout.numParallel + 1 &&
-        addBlocked(schedule, *schedule.rowLoop))
+    std::shared_ptr<SplitStep> split;
+    if (layout.numLoops() == layout.numParallel + 1)
+      split = SplitStep::of(layout, *schedule.rowLoop, columns);
+    if (!split || !convertsSlowly(*split, columns))
+      addFewColumns(columns, *schedule.rowLoop);
+    if (split && addBlocked(schedule, *schedule.rowLoop, split))
       return;
   }
   add("", always(), layout, schedule);

@@ -50,6 +50,10 @@ Trial::Trial(const Layout &layout, const Stage &stage, ArrayRef<Stream> reads,
   }
   if (!stage.accumulatorOut && setup.loadsAhead)
     kept.append(loadAll());
+  // Later rows still need what the rows share.
+  if (setup.rowLoop)
+    llvm::copy_if(elements, std::back_inserter(kept),
+                  [](Value element) { return element; });
   keepAlive(kept);
   unsupported = strip.obstacle();
 }

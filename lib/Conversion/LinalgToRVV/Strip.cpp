@@ -163,7 +163,7 @@ Values Strip::runOp(Operation *op, Operation *product, ValueRange operands,
 Values Strip::run(const Stage &stage, function_ref<Value(size_t)> element,
                   Value accumulator) {
   IRMapping known;
-  running = stage.accumulatorOut && tiesAccumulators ? accumulator : Value();
+  running = stage.accumulatorOut ? accumulator : Value();
   if (stage.accumulatorIn)
     known.map(stage.accumulatorIn, accumulator);
   DenseMap<Value, size_t> readOf;

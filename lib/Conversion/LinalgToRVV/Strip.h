@@ -40,8 +40,6 @@ public:
   /// Work that an earlier call did on the same values is not repeated.
   Values run(const Stage &stage, function_ref<Value(size_t)> element,
              Value accumulator = {});
-  /// Lets a step's result leave its accumulator's register.
-  void freeAccumulators() { tiesAccumulators = false; }
 
   Value broadcast(Value value);
   Value add(Value lhs, Value rhs);
@@ -78,7 +76,6 @@ private:
   Value vl;
   /// The accumulator of the stage being run, if it is a step.
   Value running;
-  bool tiesAccumulators = true;
   Operation *unsupported = nullptr;
   std::map<SmallVector<const void *, 4>, Values> done;
 };
