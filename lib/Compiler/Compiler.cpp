@@ -17,6 +17,23 @@ Compilation::Compilation(Location loc)
 
 Compilation::~Compilation() = default;
 
+static LogicalResult checkFitsTarget(ModuleOp source, Target target) {
+  if (target != Target::NVVM &&
+      source->hasAttr(gpu::GPUDialect::getContainerModuleAttrName()))
+    return source.emitError("the module is marked 'gpu.container_module', so "
+                            "only --target=nvvm can compile it");
+  auto checkOp = [&](Operation *op) -> WalkResult {
+    if (op->getName().getDialectNamespace() == "rvv")
+      return op->emitOpError("needs --target=rvv");
+    return WalkResult::advance();
+  };
+  for (auto function : source.getOps<func::FuncOp>())
+    if (target != Target::RVV && function.isPublic() &&
+        function.walk(checkOp).wasInterrupted())
+      return failure();
+  return success();
+}
+
 static LogicalResult checkOptions(ModuleOp source,
                                   const CompileOptions &options) {
   Location nowhere = UnknownLoc::get(source.getContext());
@@ -27,10 +44,6 @@ static LogicalResult checkOptions(ModuleOp source,
       !llvm::is_contained(llvm::cantFail(riscvFeatures(options.march)), "+a"))
     return emitError(nowhere, "--threads needs the A extension, which --march=")
            << options.march << " lacks";
-  if (options.target != Target::NVVM &&
-      source->hasAttr(gpu::GPUDialect::getContainerModuleAttrName()))
-    return source.emitError("the module is marked 'gpu.container_module', so "
-                            "only --target=nvvm can compile it");
   for (auto function : source.getOps<func::FuncOp>()) {
     std::string symbol = options.symbolPrefix + function.getName().str();
     if (!function.isPublic())
@@ -94,7 +107,8 @@ Compilation::create(ModuleOp source, const CompileOptions &options) {
     emitError(UnknownLoc::get(context), toString(std::move(error)));
     return nullptr;
   }
-  if (failed(checkOptions(source, options)))
+  if (failed(checkOptions(source, options)) ||
+      failed(checkFitsTarget(source, options.target)))
     return nullptr;
 
   OwningOpRef<ModuleOp> lowered = source.clone();

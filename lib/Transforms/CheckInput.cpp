@@ -142,6 +142,18 @@ static LogicalResult checkFunction(func::FuncOp function) {
   return success();
 }
 
+static LogicalResult checkGlobal(memref::GlobalOp global) {
+  ElementsAttr value = global.getConstantInitValue();
+  if (!value)
+    return global.emitOpError("must be a constant with a value");
+  if (failed(checkTypes(global, global.getType())))
+    return failure();
+  if (isa<SplatElementsAttr>(value) && value.getNumElements() > kMaxRepeats)
+    return global.emitOpError("repeats one value more than 2^26 times; an "
+                              "'arith.constant' tile would take no space");
+  return checkWeights(global);
+}
+
 static LogicalResult checkAllocation(Operation *op) {
   if (!cast<MemRefType>(op->getResultTypes()[0]).getLayout().isIdentity())
     return op->emitOpError("must allocate a row-major buffer");
@@ -172,13 +184,9 @@ static LogicalResult checkOp(Operation *op) {
     return op->emitOpError("must be at the top of the module");
   if (auto function = dyn_cast<func::FuncOp>(op))
     return checkFunction(function);
-  if (auto global = dyn_cast<memref::GlobalOp>(op);
-      global && (!global.getConstant() || !global.getConstantInitValue()))
-    return op->emitOpError("must be a constant with a value");
-  if (auto global = dyn_cast<memref::GlobalOp>(op);
-      global && failed(checkTypes(op, global.getType())))
-    return failure();
-  if (!isa<memref::GlobalOp>(op) && isa<ModuleOp>(op->getParentOp()))
+  if (auto global = dyn_cast<memref::GlobalOp>(op))
+    return checkGlobal(global);
+  if (isa<ModuleOp>(op->getParentOp()))
     return op->emitOpError("must be inside a function");
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
       narrowing && narrowing.getRoundingmode().value_or(
@@ -192,8 +200,7 @@ static LogicalResult checkOp(Operation *op) {
     return op->emitOpError("must have one block a region");
   if (failed(checkTypes(op, op->getResultTypes())))
     return failure();
-  return isa<arith::ConstantOp, memref::GlobalOp>(op) ? checkWeights(op)
-                                                      : success();
+  return isa<arith::ConstantOp>(op) ? checkWeights(op) : success();
 }
 
 namespace {

@@ -1,5 +1,6 @@
 #include "tile/Transforms/Passes.h"
 
+#include "Guards.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -47,6 +48,8 @@ public:
             [&](auto o) { divisors(o.getMap(), o->getOperands()); })
         .Case<tensor::ExpandShapeOp, memref::ExpandShapeOp>(
             [&](auto o) { expansion(o); })
+        .Case([&](tensor::ConcatOp o) { concatenation(o); })
+        .Case([&](tensor::PadOp o) { padding(o); })
         .Case([&](tensor::ReshapeOp o) { reshape(o); })
         .Case([&](ShapedDimOpInterface o) { dimension(o); })
         .Case([&](linalg::LinalgOp o) { structured(o); })
@@ -217,6 +220,42 @@ private:
     equal(source, count(to), "element counts");
   }
 
+  void declaredSum(Value sum, size_t dim) {
+    int64_t declared = shapeOf(op->getResultTypes().front())[dim];
+    if (ShapedType::isStatic(declared))
+      equal(traceExtent(sum), {Value(), declared},
+            "the computed and declared extents of dimension " + Twine(dim));
+  }
+
+  void concatenation(tensor::ConcatOp concat) {
+    for (auto [dim, declared] : llvm::enumerate(concat.getType().getShape())) {
+      if (dim == concat.getDim()) {
+        Value sum = b.index(0);
+        for (Value part : concat.getInputs())
+          sum = b.add(sum, extent(part, dim));
+        declaredSum(sum, dim);
+        continue;
+      }
+      Extent shared = ShapedType::isStatic(declared)
+                          ? Extent(Value(), declared)
+                          : traceExtent(concat.getInputs().front(), dim);
+      for (Value part : concat.getInputs())
+        equal(shared, traceExtent(part, dim),
+              "extents of dimension " + Twine(dim));
+    }
+  }
+
+  void padding(tensor::PadOp pad) {
+    for (auto [dim, low, high] :
+         llvm::enumerate(pad.getMixedLowPad(), pad.getMixedHighPad())) {
+      Value before = value(low), after = value(high);
+      Value size = extent(pad.getSource(), dim);
+      require(b.lessEqual(b.index(0), b.min(before, after)),
+              "padding is negative in dimension " + Twine(dim));
+      declaredSum(b.add(size, b.add(before, after)), dim);
+    }
+  }
+
   void structured(linalg::LinalgOp nest) {
     SmallVector<Access> accesses;
     for (OpOperand &operand : op->getOpOperands())
@@ -361,9 +400,11 @@ struct GuardAccesses : tile::impl::GuardAccessesPassBase<GuardAccesses> {
       return isa<FusedOp>(op) ? WalkResult::skip() : WalkResult::advance();
     });
     for (Operation *op : ops)
-      if (failed(Guard(op).run()))
+      if (failed(guard(op)))
         signalPassFailure();
   }
 };
 
 } // namespace
+
+LogicalResult tile::guard(Operation *op) { return Guard(op).run(); }

@@ -67,6 +67,8 @@ static bool arePairsOf(Attribute attribute, FunctionType source) {
 
 /// The name of an attribute that is wrong or missing, or an empty string.
 static StringRef findWrongAttribute(func::FuncOp function) {
+  if (function.isPublic() && function->hasAttr(kOutlinedAttr))
+    return kOutlinedAttr;
   Attribute signature = function->getAttr(kSignatureAttr);
   if (!signature) {
     for (StringRef name : {kInPlaceAttr, kShapesAttr})
@@ -100,5 +102,5 @@ LogicalResult tile::verifyInterfaceAttributes(func::FuncOp function) {
     return success();
   return function.emitError("the attribute '")
          << wrong << "' is missing or does not describe '" << function.getName()
-         << "'; leave the 'tile.' attributes to --tile-bind-interface";
+         << "'; leave the 'tile.' attributes to the compiler";
 }

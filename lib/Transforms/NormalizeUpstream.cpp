@@ -1,5 +1,6 @@
 #include "tile/Transforms/Passes.h"
 
+#include "Guards.h"
 #include "MathFunctions.h"
 #include "Reshapes.h"
 #include "Weights.h"
@@ -130,21 +131,26 @@ static void replaceIfEmpty(RewriterBase &rewriter,
                                                extents);
 }
 
-/// Rewrites pads, concatenations and generators into fills and slices.
-static void decompose(func::FuncOp function) {
+/// Rewrites pads, concatenations and generators into fills and slices,
+/// which no longer show all that must hold of the extents.
+static LogicalResult decompose(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
     if (isa<tensor::PadOp, tensor::ConcatOp, tensor::GenerateOp>(op))
       ops.push_back(op);
   });
   if (ops.empty())
-    return;
+    return success();
+  for (Operation *op : ops)
+    if (failed(guard(op)))
+      return failure();
   RewritePatternSet patterns(function.getContext());
   linalg::populateConvertToDestinationStylePatterns(patterns);
   tensor::populateDecomposeTensorConcatPatterns(patterns);
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingOps);
   (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
+  return success();
 }
 
 /// Upstream's verifier refuses a static offset at the end of a static extent,
@@ -193,7 +199,8 @@ struct NormalizeUpstream
     function.walk([](arith::ConstantOp op) { inlineResources(op); });
     if (fpContract)
       function.walk(contract);
-    decompose(function);
+    if (failed(decompose(function)))
+      return signalPassFailure();
     function.walk(hideOffsetsAtEnd);
     IRRewriter rewriter(&getContext());
     function.walk([&](Operation *op) { normalize(rewriter, op); });

@@ -20,10 +20,12 @@ from pathlib import Path
 from mutations import mutate_bytes, mutate_text
 
 ROOT, SEED, COUNT = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-ROUND, TIMEOUT_SECONDS = 300, 240
+ROUND, TIMEOUT_SECONDS = min(COUNT, 3000), 240
 SPLIT = "\n// -----\n"
 OPT = ["tile-opt", "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false"]
 TARGETS = ["rvv", "nvvm", "host"]
+PIPELINES = {f"--tile-to-{target}": [f"--target={target}"] for target in TARGETS}
+PIPELINES["--tile-to-rvv=threads=2 thread-grain=1"] = ["--threads=2", "--thread-grain=1"]
 COMPILER_TERMS = r"failed to legalize|lowered module is invalid|LLVM Translation|was not bufferized"
 
 tally = Counter()
@@ -67,11 +69,12 @@ def run_tool(command, data):
     if not fault and done.returncode and not data.startswith(b"ML\xefR"):
         if not re.search(r"<stdin>:\d+:\d+: error: ", done.stderr):
             fault = f"its error has no place\n{done.stderr}"
-        elif re.search(COMPILER_TERMS, done.stderr):
+        elif re.search(COMPILER_TERMS, done.stderr) or any(
+            name.split(".")[-1].encode() not in data for name in re.findall(r"error: '(\S+)' op", done.stderr)
+        ):
             fault = f"its error is not in the user's terms\n{done.stderr}"
     if fault:
         report(command, data, fault)
-    return not fault and done.returncode == 0
 
 
 def find_programs():
@@ -95,9 +98,9 @@ def find_programs():
 def find_stages(rng, programs):
     """Pairs of a pass and a module that a pipeline gives it."""
     flags = ["--mlir-print-ir-before-all", "--mlir-print-ir-module-scope", "--mlir-print-local-scope"]
-    for target in TARGETS:
-        data = SPLIT.join(rng.sample(programs, 3)).encode()
-        done, _ = start([*OPT, "--split-input-file", f"--tile-to-{target}", *flags], data)
+    for pipeline in PIPELINES:
+        data = SPLIT.join(rng.sample(programs, 1 + ROUND // 300)).encode()
+        done, _ = start([*OPT, "--split-input-file", pipeline, *flags], data)
         dumps = re.findall(r"IR Dump Before \S+ \(([\w-]+)\).*\n(module (?:.*\n)*?\}\n)", done.stderr)
         yield from (dump for dump in dumps if len(dump[1]) < 20_000)
 
@@ -106,14 +109,8 @@ def find_passes():
     return re.findall(r"(?m)^### `-([\w-]+)`", (ROOT / "docs/passes.md").read_text())
 
 
-def pass_flag(name, text):
-    if name not in ("tile-vjp", "tile-jvp"):
-        return f"--{name}"
-    return f"--{name}=func={(re.findall(r'func.func @([a-z_0-9]+)', text) or ['f'])[-1]}"
-
-
 def input_flags(text):
-    """Null if the mutant may rightly run for ever, take all memory, or make an unchecked access."""
+    """None if the mutant may rightly run for ever, take all memory, or make an unchecked access."""
     signature = re.search(r"func\.func @\w+\((.*?)\)", text, re.S)
     if not signature or re.search(r"scf\.while|\d{5}|reinterpret_cast|rvv\.|tile\.(fused|window)", text):
         return None
@@ -134,8 +131,13 @@ def try_passes(rng, programs, passes):
     batches = defaultdict(list)
     for text in run_batch([], list(mutants)):
         tally["verified"] += 1
+        # The derivative passes take the function's name, which a batch must share.
+        named = re.sub(r"func\.func @\w+", "func.func @f", text, count=1)
         for name in sorted({mutants[text] or rng.choice(passes), *rng.sample(passes, 3)}):
-            batches[pass_flag(name, text)].append(text)
+            is_derivative = name in ("tile-vjp", "tile-jvp")
+            batches[f"--{name}=func=f" if is_derivative else f"--{name}"].append(
+                named if is_derivative else text
+            )
     for flag, texts in batches.items():
         tally["passes alone"] += len(texts)
         run_batch([flag], texts)
@@ -146,19 +148,26 @@ def try_tools(rng, programs):
     verified = run_batch([], mutants)
     tally["verified"] += len(verified)
     run_tool(["tile-compile", "-"], rng.choice(mutants).encode())
-    for text in run_batch(["--tile-check-input"], verified):
-        target, emit = rng.choice(TARGETS), rng.choice(["obj", "obj", "obj", "asm", "header"])
-        flags = [f"--target={target}", *rng.choices([[], ["--no-fuse"], ["--seed-bias"]], [6, 1, 1])[0]]
-        inputs = input_flags(text)
-        if inputs is not None and rng.random() < 0.4:
-            tally["accepted"] += run_tool(["tile-run", "-", *flags, *inputs], text.encode())
-        else:
-            tally["accepted"] += run_tool(["tile-compile", "-", *flags, f"--emit={emit}"], text.encode())
+    supported = run_batch(["--tile-check-input"], verified)
+    for i, (pipeline, flags) in enumerate(PIPELINES.items()):
+        texts = supported[i :: len(PIPELINES)]
+        lowered = run_batch([pipeline], texts)
+        tally["lowered"] += len(lowered)
+        # A process for each mutant is dear: all the refusals get one, and a third of the others.
+        for text in [text for text in texts if text not in lowered] + lowered[::3]:
+            more = rng.choices([[], ["--no-fuse"], ["--seed-bias"]], [6, 1, 1])[0]
+            inputs = input_flags(text)
+            if inputs is not None and rng.random() < 0.5:
+                run_tool(["tile-run", "-", *flags, *more, *inputs], text.encode())
+            else:
+                emit = rng.choice(["obj", "obj", "obj", "asm", "header"])
+                run_tool(["tile-compile", "-", *flags, *more, f"--emit={emit}"], text.encode())
 
 
 def try_bytecode(rng, programs):
-    done, _ = start([*OPT, "--emit-bytecode"], rng.choice(programs).encode())
-    for _ in range(ROUND // 20):
+    for i in range(ROUND // 30):
+        if i % 10 == 0:
+            done, _ = start([*OPT, "--emit-bytecode"], rng.choice(programs).encode())
         tally["bytecode"] += 1
         command = rng.choice([["tile-compile", "-", f"--target={rng.choice(TARGETS)}"], OPT])
         run_tool(command, done.stdout[:4] + mutate_bytes(rng, done.stdout[4:]))
@@ -175,4 +184,4 @@ for number in range(-(-COUNT // ROUND)):
     try_bytecode(rng, programs)
 print(dict(tally))
 assert not tally["faults"]
-assert tally["verified"] > tally["mutants"] / 6 and tally["accepted"] > tally["mutants"] / 20
+assert tally["verified"] > tally["mutants"] / 6 and tally["lowered"] > tally["mutants"] / 20

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from commands import accepts, refuses
 
-SOURCE = "func.func @f(%x: tensor<99xf32>) -> (tensor<99xf32>, tensor<99xf32>) {\nreturn %x, %x : tensor<99xf32>, tensor<99xf32> }"
+SOURCE = "!t = tensor<99xf32>\nfunc.func @f(%x: !t) -> (!t, !t) { return %x, %x : !t, !t }"
 RUN = ["tile-run", "-", "--target=host", "--input=1"]
 old = Path("old")
 

@@ -102,3 +102,8 @@ func.func @hides_a_write(%x: f32, %m: memref<f32>) attributes {
   memref.store %x, %m[] : memref<f32>
   return
 }
+
+// -----
+
+// expected-error @+1 {{repeats one value more than 2^26 times}}
+memref.global constant @ones : memref<100000000000xf32> = dense<1.0>

@@ -11,6 +11,8 @@ namespace tile {
 constexpr int64_t kMaxRank = 32;
 /// With this few elements, no offset in bytes comes near overflowing.
 constexpr int64_t kMaxElements = int64_t{1} << 48;
+/// Of a memref.global that repeats one value, which an object spells out.
+constexpr int64_t kMaxRepeats = int64_t{1} << 26;
 /// Of regions inside a function, once its calls are inlined.
 constexpr size_t kMaxRegionDepth = 100;
 /// Of anything in a source file: MLIR's parser and printer recurse on each

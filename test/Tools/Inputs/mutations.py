@@ -28,7 +28,7 @@ NAMES = [
     "llvm.trap",
     "tileGpuFree",
 ]
-MARKS = "signature names written in_place errors shapes stream shared".split()
+MARKS = "signature names written in_place errors shapes stream shared task threads outlined".split()
 ATTRIBUTES = ["unit", "7", '"x"', "[1, []]", "array<i64: 9>", "f32", "() -> ()", "(f32) -> tensor<2xf32>"]
 WRAPPERS = [
     "scf.forall (%w{n}) in (3) {{",
