@@ -31,6 +31,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/Outline.cpp
   LinalgToRVV/Panels.cpp
   LinalgToRVV/Plan.cpp
+  LinalgToRVV/PlanBlocks.cpp
   LinalgToRVV/Pressure.cpp
   LinalgToRVV/RegisterBlocks.cpp
   LinalgToRVV/RepeatedRows.cpp

@@ -169,9 +169,11 @@ Scheduler::lanesThatFit(int64_t lanes,
 void Scheduler::scheduleElementwise(const Trial &plain) {
   int64_t &lanes = schedule.vectors.lanes;
   Trial ahead = tryStage(nest.finish, layout.finish, {std::nullopt, true});
+  // With many results waiting, LLVM cannot always use the last register.
+  int64_t spare = layout.writes.size() > 4 ? 1 : 0;
   lanes = lanesThatFit(widestLanes(kMaxLMUL),
-                       [&](int64_t n) { return plain.registers(n); });
-  schedule.spills = plain.registers(lanes) > kRegisters;
+                       [&](int64_t n) { return plain.registers(n) + spare; });
+  schedule.spills = plain.registers(lanes) + spare > kRegisters;
   int64_t piped = lanesThatFit(
       widestLanes(plain.numInstructions() <= kStreamingBody ? core.streamLMUL
                                                             : kMaxLMUL),

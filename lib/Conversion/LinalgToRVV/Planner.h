@@ -1,0 +1,66 @@
+// What the planners of all kinds of nest have in common.
+
+#ifndef TILE_LIB_CONVERSION_LINALGTORVV_PLANNER_H
+#define TILE_LIB_CONVERSION_LINALGTORVV_PLANNER_H
+
+#include "Plan.h"
+#include "mlir/IR/Matchers.h"
+
+namespace tile::rvv {
+
+/// Strided accesses down a column beat a short strip for each row up to here.
+constexpr int64_t kShortLine = 8;
+
+inline bool isAlways(Value condition) {
+  return matchPattern(condition, m_One());
+}
+inline bool isNever(Value condition) {
+  return matchPattern(condition, m_Zero());
+}
+
+class Planner {
+public:
+  Planner(ScalarBuilder &b, Layout &layout,
+          const ConvertLinalgToRVVPassOptions &options)
+      : b(b), layout(layout), options(options) {}
+
+  void planElementwise(const Schedule &schedule);
+  void planLanes(const Schedule &schedule);
+
+  std::deque<Variant> takeVariants() { return std::move(variants); }
+
+protected:
+  Value always() { return b.integer(b.getI1Type(), 1); }
+  Value atLeast(Value value, int64_t least) {
+    return b.lessEqual(b.index(least), value);
+  }
+  std::optional<Schedule> reschedule(const Layout &changed, const Axes &axes) {
+    std::string ignored;
+    return chooseSchedule(changed, options, axes, ignored);
+  }
+  /// Null if the variant would never run.
+  Variant *add(StringRef purpose, Value when, const Layout &form,
+               const Schedule &schedule);
+  std::optional<unsigned> longestLoopBut(std::optional<unsigned> skipped) const;
+
+  ScalarBuilder &b;
+  Layout &layout;
+  int64_t panelWidth = 0;
+  SmallVector<size_t> panelled;
+
+private:
+  void addRepeatedRows();
+
+  const ConvertLinalgToRVVPassOptions &options;
+  std::deque<Variant> variants;
+};
+
+/// The variants of a reduction in loop order.
+std::deque<Variant>
+planRegisterBlocks(ScalarBuilder &b, Layout &layout,
+                   const ConvertLinalgToRVVPassOptions &options,
+                   const Schedule &schedule, WeightPacker *weights);
+
+} // namespace tile::rvv
+
+#endif // TILE_LIB_CONVERSION_LINALGTORVV_PLANNER_H
