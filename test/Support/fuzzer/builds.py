@@ -133,7 +133,7 @@ class Build:
 
 
 def refusal(message):
-    message = re.sub(r".*(remark|note): .*\n", "", message)
+    message = re.sub(r"^\S* (remark|note): .*\n", "", message, flags=re.M)
     error = re.search(r"error: ([^\d<%\n]*)", message)
     return Failure(f"the compiler refuses it ({error[1].strip()})" if error else "the compiler crashes", message)
 
@@ -144,7 +144,7 @@ def builds_for(batch, everything=False):
 
     def threads():
         flags = f" --threads={rng.choice([2, 3, 4, 7])} --thread-grain={rng.choice([1, 1, 100, 5000])}"
-        return flags * (rng.random() < 0.25)
+        return flags * (rng.random() < 0.17)
 
     def rvv(fusion):
         halves_strips = rng.random() < 0.3
