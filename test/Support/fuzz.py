@@ -36,7 +36,7 @@ def parse_arguments():
     parser.add_argument(
         "--target", action="append", choices=["rvv", "nvvm", "host"], help="leave out the others"
     )
-    parser.add_argument("--every-build", action="store_true", help="run nvvm and host both fused and unfused")
+    parser.add_argument("--every-build", action="store_true", help="run each target both fused and unfused")
     parser.add_argument("--shrink", type=int, default=3, metavar="N", help="shrink the first N failures (3)")
     parser.add_argument("--reproducers", type=Path, metavar="FOLDER", help="where they go (build/fuzz)")
     args = parser.parse_args()

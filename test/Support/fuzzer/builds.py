@@ -139,7 +139,7 @@ def refusal(message):
 
 
 def builds_for(batch, everything=False):
-    """rvv fused and unfused, and the others one way or the other, with options that vary with the batch."""
+    """Every target, at least one fused and one unfused, with options that vary with the batch."""
     rng = random.Random(batch)
 
     def threads():
@@ -156,7 +156,7 @@ def builds_for(batch, everything=False):
             return Build("rvv", flags.replace("_zvfbfmin", ""), VLENS)
         return Build("rvv", flags, VLENS, halves_strips)
 
-    builds = [rvv(""), rvv("--no-fuse")]
+    builds = [rvv("")] + [rvv("--no-fuse")] * (everything or batch % 2 == 0)
     host, chip = rng.choice(["", "--march=native"]) + threads(), f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}"
     for target, flags, is_fused in (("host", host, batch % 2 == 0), ("nvvm", chip, batch % 3 != 2)):
         builds += [Build(target, flags + " --no-fuse" * (not f)) for f in (True, False) if everything or f == is_fused]
