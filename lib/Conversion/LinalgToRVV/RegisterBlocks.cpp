@@ -4,15 +4,16 @@
 
 #include "Emitters.h"
 #include "Loops.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace tile;
 using namespace tile::rvv;
 
 namespace {
 
-/// The most that a scalar load adds to its register, leaving room for
-/// unrolling.
-constexpr int64_t kReach = 1900;
+constexpr int64_t kLargestImmediate = 2047;
+/// The most that a scalar load adds to its register, leaving room to unroll.
+constexpr int64_t kReach = kLargestImmediate - 128;
 
 /// All the rows of one strip of columns.
 class BlockEmitter {
@@ -93,6 +94,21 @@ void BlockEmitter::shareAddresses(MutableArrayRef<Cursor> cursors) const {
   }
 }
 
+/// LLVM would fold the steps of a turn into one constant, and add that in two
+/// instructions if it is just too large for one. A register takes one.
+static Value stepInRegister(ScalarBuilder &b, Value step, unsigned unroll) {
+  int64_t bytes = getConstantIntValue(step).value_or(0);
+  if (bytes > kLargestImmediate || bytes * unroll <= kLargestImmediate)
+    return step;
+  auto opaque = b.make<LLVM::InlineAsmOp>(
+      b.getI64Type(), b.integer(b.getI64Type(), bytes), /*asm_string=*/"",
+      "=r,0",
+      /*has_side_effects=*/false, /*is_align_stack=*/false,
+      LLVM::tailcallkind::TailCallKind::None, LLVM::AsmDialectAttr(),
+      ArrayAttr());
+  return convertElement(b, opaque.getRes(), b.getIndexType());
+}
+
 Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
   if (layout.staticExtent(layout.numLoops() - 1) == 0)
     return accumulators;
@@ -107,9 +123,10 @@ Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
   pipeline.readsOf.resize(rows);
   for (const Stream &read : layout.step) {
     Values addresses = rowAddresses(read, at);
+    Value step = stepInRegister(b, read.strides[loop], unroll);
     for (auto [row, reads] : llvm::enumerate(pipeline.readsOf)) {
       if (row < addresses.size())
-        pipeline.cursors.push_back({&read, addresses[row], read.strides[loop]});
+        pipeline.cursors.push_back({&read, addresses[row], step});
       reads.push_back(pipeline.cursors.size() - 1);
     }
     shareAddresses(

@@ -32,7 +32,7 @@ void rvv::emitRepeatedRows(ScalarBuilder &b, Operation *op,
   Value buffer = b.make<AddressOp>(
       createLaneBuffer(op, count * kBufferBytes / 8, b.getI64Type()));
   int64_t capacity = kBufferBytes;
-  for (auto [i, row] : rows.reads) {
+  for (const auto &[i, row] : rows.reads) {
     copy(b, row, buffer, rows.length);
     flat.finish[i].base =
         std::exchange(buffer, offsetBy(b, buffer, b.index(kBufferBytes)));
