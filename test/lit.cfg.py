@@ -14,10 +14,9 @@ config.environment["PATH"] = os.pathsep.join(tools)
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["RECENT_QEMU"] = config.recent_qemu
-# A report must not pass for a tool's own exit status of 1, so it aborts. LLVM's libraries are not
-# instrumented: they would reuse the arena memory that their inline code, compiled here, has poisoned.
-# Kernels report a failed allocation themselves.
-config.environment["ASAN_OPTIONS"] = "abort_on_error=1:allow_user_poisoning=0:allocator_may_return_null=1"
+# A report must not pass for a tool's own exit status of 1, so it aborts. A kernel that cannot
+# allocate returns an error code, so malloc must be allowed to fail.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1:allocator_may_return_null=1"
 config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 
 if "-fsanitize" in config.cxx_flags:

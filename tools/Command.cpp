@@ -142,6 +142,6 @@ int tile::runCommand(
   if (failed(report(&context, parseSchedule(given.schedule, options.schedule))))
     return 1;
   OwningOpRef<ModuleOp> module =
-      loadSource(given.source, sources, context, BytecodeTrial::InChildProcess);
+      loadSource(given.source, sources, context, ReaderTrial::InChildProcess);
   return module && succeeded(command(*module, options)) ? 0 : 1;
 }

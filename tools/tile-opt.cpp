@@ -21,8 +21,8 @@ static LogicalResult optimize(StringRef input, const std::string &output,
   context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler located(sources, &context);
-  if (failed(
-          readSource(input, sources, context, BytecodeTrial::InChildProcess)))
+  if (failed(readSource(input, sources, context, ReaderTrial::InChildProcess,
+                        config.inputSplitMarker())))
     return failure();
 
   std::string contents;

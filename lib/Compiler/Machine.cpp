@@ -163,21 +163,33 @@ void tile::optimize(Module &module, TargetMachine &machine,
 
 namespace {
 
-/// Leaves out the passes that would undo the RVV emitters' software pipelines
-/// and addressing. LLVM's own switches for them are global to the process.
-class OrderKeepingPasses : public legacy::PassManager {
+/// Leaves out some of the code generator's passes. LLVM's own switches for them
+/// are global to the process.
+class SelectivePasses : public legacy::PassManager {
 public:
+  explicit SelectivePasses(bool keepsOrder) : keepsOrder(keepsOrder) {}
+
   void add(llvm::Pass *pass) override {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    static constexpr std::array<StringRef, 6> kSkipped{
-        "machine-scheduler", "postmisched",  "loop-reduce",
-        "loop-term-fold",    "canon-freeze", "machine-cse"};
-    if (info && is_contained(kSkipped, info->getPassArgument())) {
+    if (info && isSkipped(info->getPassArgument())) {
       delete pass;
       return;
     }
     legacy::PassManager::add(pass);
   }
+
+private:
+  bool isSkipped(StringRef name) const {
+    // These would undo the RVV emitters' software pipelines and addressing.
+    static constexpr std::array<StringRef, 5> kReordering{
+        "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold",
+        "machine-cse"};
+    // This one takes time that is cubic in the loops of a function.
+    return name == "canon-freeze" ||
+           (keepsOrder && is_contained(kReordering, name));
+  }
+
+  bool keepsOrder;
 };
 
 } // namespace
@@ -186,12 +198,10 @@ Expected<std::string> tile::generateCode(Module &module, TargetMachine &machine,
                                          CodeGenFileType type) {
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
-  std::unique_ptr<legacy::PassManager> passes =
-      machine.getTargetFeatureString().contains("+zve64d")
-          ? std::make_unique<OrderKeepingPasses>()
-          : std::make_unique<legacy::PassManager>();
-  if (machine.addPassesToEmitFile(*passes, stream, nullptr, type))
+  SelectivePasses passes(
+      /*keepsOrder=*/machine.getTargetFeatureString().contains("+zve64d"));
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
     return createStringError("this LLVM cannot generate code for the target");
-  passes->run(module);
+  passes.run(module);
   return std::string(bytes);
 }

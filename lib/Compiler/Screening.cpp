@@ -3,13 +3,17 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Block.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Operation.h"
+#include "mlir/Parser/Parser.h"
 #include "tile/Transforms/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Process.h"
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <sys/resource.h>
@@ -131,24 +135,56 @@ static void confine(size_t fileBytes) {
                          256 * kMiB + 256 * fileBytes);
 }
 
-bool tile::isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context) {
+static bool succeedsInChild(size_t fileBytes, function_ref<bool()> task) {
   pid_t child = fork();
   if (child == 0) {
-    confine(bytecode.getBufferSize());
-    Block top;
-    std::string text;
-    llvm::raw_string_ostream os(text);
-    if (succeeded(readBytecodeFile(bytecode, &top, ParserConfig(&context))))
-      for (Operation &op : top)
-        op.print(os, OpPrintingFlags()
-                         .enableDebugInfo()
-                         .elideLargeElementsAttrs()
-                         .elideLargeResourceString());
-    _exit(findExcessiveNesting(text) ? 1 : 0);
+    confine(fileBytes);
+    _exit(task() ? 0 : 1);
   }
   // Without a child there is no verdict, and the file gets the benefit.
   int status = 0;
   if (child > 0)
     llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
   return status == 0;
+}
+
+bool tile::isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context) {
+  return succeedsInChild(bytecode.getBufferSize(), [&] {
+    bool saidWhy = false;
+    ScopedDiagnosticHandler listener(&context,
+                                     [&](Diagnostic &) { saidWhy = true; });
+    Block top;
+    if (failed(readBytecodeFile(bytecode, &top, ParserConfig(&context))))
+      return saidWhy;
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    for (Operation &op : top)
+      op.print(os, OpPrintingFlags()
+                       .enableDebugInfo()
+                       .elideLargeElementsAttrs()
+                       .elideLargeResourceString());
+    return !findExcessiveNesting(text);
+  });
+}
+
+std::optional<size_t> tile::findFatalLine(StringRef text, StringRef separator,
+                                          MLIRContext &context) {
+  auto survives = [&](StringRef start) {
+    return succeedsInChild(text.size(), [&] {
+      SmallVector<StringRef> modules;
+      start.split(modules, separator, /*MaxSplit=*/separator.empty() ? 0 : -1);
+      // The parser needs the null byte that the copy ends with.
+      for (StringRef module : modules)
+        parseSourceString<ModuleOp>(module.str(), &context);
+      return true;
+    });
+  };
+  if (survives(text))
+    return std::nullopt;
+  SmallVector<StringRef> lines(llvm::split(text, '\n'));
+  auto *fatal =
+      std::partition_point(lines.begin(), lines.end() - 1, [&](StringRef line) {
+        return survives(text.take_front(line.end() - text.begin()));
+      });
+  return fatal->ltrim().begin() - text.begin();
 }

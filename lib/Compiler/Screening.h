@@ -14,9 +14,14 @@ namespace tile {
 /// The offset at which MLIR text first nests deeper than kMaxSourceDepth.
 std::optional<size_t> findExcessiveNesting(StringRef text);
 
-/// Whether a child process can read the bytecode, or refuse it, without
+/// Whether a child process can read the bytecode, or say why not, without
 /// crashing or taking undue time or memory, and finds no excessive nesting.
 bool isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context);
+
+/// The offset of the first line that a child process cannot get past in that
+/// way. `separator`, unless it is empty, parts the text into modules.
+std::optional<size_t> findFatalLine(StringRef text, StringRef separator,
+                                    MLIRContext &context);
 
 } // namespace tile
 

@@ -56,7 +56,8 @@ asPlainUTF8(std::unique_ptr<llvm::MemoryBuffer> file) {
 }
 
 LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
-                               MLIRContext &context, BytecodeTrial trial) {
+                               MLIRContext &context, ReaderTrial trial,
+                               StringRef separator) {
   Location nowhere = UnknownLoc::get(&context);
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
@@ -65,26 +66,35 @@ LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
   llvm::MemoryBufferRef source = *sources.getMemoryBuffer(
       sources.AddNewSourceBuffer(asPlainUTF8(std::move(*file)), SMLoc()));
   if (isBytecode(source)) {
-    if (trial == BytecodeTrial::None || isSafeToRead(source, context))
+    if (trial == ReaderTrial::None || isSafeToRead(source, context))
       return success();
     return emitError(nowhere, "cannot read '")
            << path << "': the bytecode is damaged, or nested more than "
            << kMaxSourceDepth << " deep";
   }
-  std::optional<size_t> offset = findExcessiveNesting(source.getBuffer());
-  if (!offset)
+  auto place = [&](size_t offset) {
+    auto [line, column] = sources.getLineAndColumn(
+        SMLoc::getFromPointer(source.getBufferStart() + offset));
+    return FileLineColLoc::get(&context, source.getBufferIdentifier(), line,
+                               column);
+  };
+  if (std::optional<size_t> offset = findExcessiveNesting(source.getBuffer()))
+    return emitError(place(*offset),
+                     "brackets, aliases and affine operators nest at most ")
+           << kMaxSourceDepth << " deep";
+  if (trial == ReaderTrial::None)
     return success();
-  auto [line, column] = sources.getLineAndColumn(
-      SMLoc::getFromPointer(source.getBufferStart() + *offset));
-  return emitError(FileLineColLoc::get(&context, source.getBufferIdentifier(),
-                                       line, column),
-                   "brackets, aliases and affine operators nest at most ")
-         << kMaxSourceDepth << " deep";
+  if (std::optional<size_t> offset =
+          findFatalLine(source.getBuffer(), separator, context))
+    return emitError(place(*offset),
+                     "the parser crashes on the op that ends on this line; "
+                     "check its types and attributes");
+  return success();
 }
 
 OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
                                        MLIRContext &context,
-                                       BytecodeTrial trial) {
+                                       ReaderTrial trial) {
   if (failed(readSource(path, sources, context, trial)))
     return nullptr;
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);

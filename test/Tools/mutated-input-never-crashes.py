@@ -26,6 +26,8 @@ OPT = ["tile-opt", "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=fa
 TARGETS = ["rvv", "nvvm", "host"]
 PIPELINES = {f"--tile-to-{target}": [f"--target={target}"] for target in TARGETS}
 PIPELINES["--tile-to-rvv=threads=2 thread-grain=1"] = ["--threads=2", "--thread-grain=1"]
+# The tools make an error of any crash in parsing. That will do only for an op that is not Tile's.
+UPSTREAM_CRASH = r"the parser crashes.*\n.*\b(affine|arith|gpu|linalg|llvm|memref|scf|tensor)\."
 COMPILER_TERMS = r"failed to legalize|lowered module is invalid|LLVM Translation|was not bufferized"
 
 tally = Counter()
@@ -40,10 +42,14 @@ def start(command, data):
     errors = done.stderr = done.stderr.decode(errors="replace")
     if done.returncode not in (0, 1) or re.search("Sanitizer|runtime error:|LLVM ERROR", errors):
         return done, f"it crashes\n{errors[-6000:]}"
+    if "the parser crashes" in errors:
+        return done, errors
     return done, "it fails without an error" if done.returncode and "error" not in errors else None
 
 
 def report(command, data, fault):
+    if re.search(UPSTREAM_CRASH, fault):
+        return
     tally["faults"] += 1
     path = Path(f"fault-{tally['faults']}.mlir").resolve()
     path.write_bytes(data)

@@ -21,19 +21,21 @@ namespace tile {
 /// is the host code with those built in.
 enum class Output : uint8_t { LLVM, Assembly, Object, Header };
 
-/// MLIR's reader can crash on damaged bytecode. A program that has only one
-/// thread can have a child process try the file first.
-enum class BytecodeTrial : uint8_t { None, InChildProcess };
+/// MLIR's readers crash on some invalid text and damaged bytecode. A program
+/// that has only one thread can have a child process try the file first.
+enum class ReaderTrial : uint8_t { None, InChildProcess };
 
 /// Adds a file, or standard input for "-", to `sources` in the form that MLIR
-/// reads. Refuses text that is nested too deeply for that.
+/// reads, unless MLIR would not survive it. If there is a `separator`, the text
+/// holds several modules.
 LogicalResult readSource(StringRef path, llvm::SourceMgr &sources,
-                         MLIRContext &context, BytecodeTrial trial);
+                         MLIRContext &context, ReaderTrial trial,
+                         StringRef separator = "");
 
 /// Reads and parses MLIR text or bytecode.
 OwningOpRef<ModuleOp> loadSource(StringRef path, llvm::SourceMgr &sources,
                                  MLIRContext &context,
-                                 BytecodeTrial trial = BytecodeTrial::None);
+                                 ReaderTrial trial = ReaderTrial::None);
 
 /// A module's kernels, lowered for one target.
 class Compilation {
