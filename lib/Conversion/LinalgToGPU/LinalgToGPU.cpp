@@ -16,6 +16,15 @@ namespace tile {
 using namespace tile;
 using namespace tile::nvvm;
 
+static WalkResult refuseTensorsInGrids(Operation *op) {
+  bool hasTensor =
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+  if (!hasTensor || !op->getParentOfType<scf::ForallOp>())
+    return WalkResult::advance();
+  return op->emitOpError("must be bufferized first; run --tile-to-buffers");
+}
+
 static void makeLaunchable(Operation *op) {
   if (auto copy = dyn_cast<memref::CopyOp>(op)) {
     OpBuilder builder(op);
@@ -82,6 +91,8 @@ struct ConvertLinalgToGPU
 
   void runOnOperation() override {
     func::FuncOp function = getOperation();
+    if (function.walk(refuseTensorsInGrids).wasInterrupted())
+      return signalPassFailure();
     function.walk(makeLaunchable);
     stabilizeDeviceScalars(function);
     DenseSet<Value> onDevice = findDeviceScalars(function);
