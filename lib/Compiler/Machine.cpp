@@ -167,11 +167,12 @@ namespace {
 /// are global to the process.
 class SelectivePasses : public legacy::PassManager {
 public:
-  explicit SelectivePasses(bool keepsOrder) : keepsOrder(keepsOrder) {}
+  explicit SelectivePasses(SmallVector<StringRef> skipped)
+      : skipped(std::move(skipped)) {}
 
   void add(llvm::Pass *pass) override {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    if (info && isSkipped(info->getPassArgument())) {
+    if (info && is_contained(skipped, info->getPassArgument())) {
       delete pass;
       return;
     }
@@ -179,27 +180,35 @@ public:
   }
 
 private:
-  bool isSkipped(StringRef name) const {
-    // These would undo the RVV emitters' software pipelines and addressing.
-    static constexpr std::array<StringRef, 5> kReordering{
-        "machine-scheduler", "postmisched", "loop-reduce", "loop-term-fold",
-        "machine-cse"};
-    // This one takes time that is cubic in the loops of a function.
-    return name == "canon-freeze" ||
-           (keepsOrder && is_contained(kReordering, name));
-  }
-
-  bool keepsOrder;
+  SmallVector<StringRef> skipped;
 };
 
 } // namespace
+
+static SmallVector<StringRef> passesToSkip(Module &module,
+                                           TargetMachine &machine) {
+  SmallVector<StringRef> strengthReduction{"loop-reduce", "loop-term-fold",
+                                           "canon-freeze"};
+  // These would undo the RVV emitters' software pipelines and addressing.
+  if (machine.getTargetFeatureString().contains("+zve64d")) {
+    SmallVector<StringRef> all{"machine-scheduler", "postmisched",
+                               "machine-cse"};
+    all.append(strengthReduction);
+    return all;
+  }
+  // Strength reduction takes time that is cubic in the loops of a function.
+  constexpr size_t kManyBlocks = 400;
+  if (!machine.getTargetTriple().isNVPTX() &&
+      any_of(module, [](Function &f) { return f.size() > kManyBlocks; }))
+    return strengthReduction;
+  return {};
+}
 
 Expected<std::string> tile::generateCode(Module &module, TargetMachine &machine,
                                          CodeGenFileType type) {
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
-  SelectivePasses passes(
-      /*keepsOrder=*/machine.getTargetFeatureString().contains("+zve64d"));
+  SelectivePasses passes(passesToSkip(module, machine));
   if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
     return createStringError("this LLVM cannot generate code for the target");
   passes.run(module);
