@@ -117,6 +117,27 @@ void ScalarBuilder::ifThen(Value condition, function_ref<void()> then) {
   then();
 }
 
+Value tile::divideUp(ScalarBuilder &b, Value count, int64_t size) {
+  return b.div(b.add(count, b.index(size - 1)), b.index(size));
+}
+
+Value tile::productOf(ScalarBuilder &b, ValueRange extents) {
+  Value product = b.index(1);
+  for (Value extent : extents)
+    product = b.mul(extent, product);
+  return product;
+}
+
+Values tile::delinearize(ScalarBuilder &b, Value position, ValueRange extents) {
+  Values indices(extents.size());
+  for (size_t dim = extents.size(); dim-- > 0;) {
+    indices[dim] = dim == 0 ? position : b.rem(position, extents[dim]);
+    if (dim != 0)
+      position = b.div(position, extents[dim]);
+  }
+  return indices;
+}
+
 Value tile::createStackBuffer(Operation *user, ArrayRef<int64_t> shape,
                               Type element) {
   auto builder =

@@ -30,9 +30,6 @@ Value emitLaneOrder(ScalarBuilder &b, Operation *op, Type element, Value count,
 Value createLaneBuffer(Operation *op, int64_t size, Type element);
 bool isLaneBuffer(Operation *op);
 
-/// The indices of element `position` of a row-major array.
-Values delinearize(ScalarBuilder &b, Value position, ValueRange extents);
-
 } // namespace tile
 
 #endif // TILE_CONVERSION_LANEORDER_H

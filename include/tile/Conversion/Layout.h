@@ -57,6 +57,9 @@ Value offsetBy(ScalarBuilder &b, Value address, Value offset);
 /// Between an element's own type and its type in memory, either way.
 Value convertElement(ScalarBuilder &b, Value value, Type to);
 
+Value loadElement(ScalarBuilder &b, Type element, Value address);
+void storeElement(ScalarBuilder &b, Value value, Value address);
+
 /// The integer or float that holds an `element` in memory.
 Type memoryType(Type element);
 int64_t bytesOf(Type element);

@@ -66,6 +66,12 @@ public:
   void ifThen(Value condition, function_ref<void()> then);
 };
 
+Value divideUp(ScalarBuilder &b, Value count, int64_t size);
+Value productOf(ScalarBuilder &b, ValueRange extents);
+
+/// The indices of element `position` of a row-major array.
+Values delinearize(ScalarBuilder &b, Value position, ValueRange extents);
+
 /// A buffer at the top of the frame of the function that holds `user`.
 Value createStackBuffer(Operation *user, ArrayRef<int64_t> shape, Type element);
 

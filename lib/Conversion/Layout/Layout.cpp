@@ -77,6 +77,16 @@ Value tile::convertElement(ScalarBuilder &b, Value value, Type to) {
   return b.fold<arith::BitcastOp>(to, value);
 }
 
+Value tile::loadElement(ScalarBuilder &b, Type element, Value address) {
+  return convertElement(b, b.make<LLVM::LoadOp>(memoryType(element), address),
+                        element);
+}
+
+void tile::storeElement(ScalarBuilder &b, Value value, Value address) {
+  b.make<LLVM::StoreOp>(convertElement(b, value, memoryType(value.getType())),
+                        address);
+}
+
 Value tile::offsetBy(ScalarBuilder &b, Value address, Value offset) {
   if (isConstantIntValue(offset, 0))
     return address;

@@ -77,27 +77,6 @@ int64_t nvvm::stepsInFlight(const Layout &layout) {
   return static_cast<int64_t>(llvm::bit_floor(std::max<size_t>(steps, 2)));
 }
 
-Value nvvm::divideUp(ScalarBuilder &b, Value count, int64_t size) {
-  return b.div(b.add(count, b.index(size - 1)), b.index(size));
-}
-
-Value nvvm::productOf(ScalarBuilder &b, ValueRange extents) {
-  Value product = b.index(1);
-  for (Value extent : extents)
-    product = b.mul(extent, product);
-  return product;
-}
-
-Value nvvm::loadElement(ScalarBuilder &b, Type element, Value address) {
-  return convertElement(b, b.make<LLVM::LoadOp>(memoryType(element), address),
-                        element);
-}
-
-void nvvm::storeElement(ScalarBuilder &b, Value value, Value address) {
-  b.make<LLVM::StoreOp>(convertElement(b, value, memoryType(value.getType())),
-                        address);
-}
-
 static VectorType pieceType(Type element, int64_t count) {
   return VectorType::get(std::min(count, kVectorBytes / bytesOf(element)),
                          memoryType(element));

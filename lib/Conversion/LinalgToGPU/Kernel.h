@@ -55,11 +55,6 @@ void keepRolled(ScalarBuilder &b);
 /// power of two, and at least two.
 int64_t stepsInFlight(const Layout &layout);
 
-Value divideUp(ScalarBuilder &b, Value count, int64_t size);
-Value productOf(ScalarBuilder &b, ValueRange extents);
-
-Value loadElement(ScalarBuilder &b, Type element, Value address);
-void storeElement(ScalarBuilder &b, Value value, Value address);
 /// `count` elements, with accesses as wide as their size, up to 16 bytes.
 Values loadElements(ScalarBuilder &b, Type element, Value address,
                     int64_t count);

@@ -9,20 +9,6 @@ using namespace tile;
 /// With these and the terms' own level, the count could be 4096^6 > 2^63.
 static constexpr int64_t kLevels = 5;
 
-Values tile::delinearize(ScalarBuilder &b, Value position, ValueRange extents) {
-  Values indices(extents.size());
-  for (size_t dim = extents.size(); dim-- > 0;) {
-    indices[dim] = dim == 0 ? position : b.rem(position, extents[dim]);
-    if (dim != 0)
-      position = b.div(position, extents[dim]);
-  }
-  return indices;
-}
-
-static Value countBlocks(ScalarBuilder &b, Value count) {
-  return b.div(b.add(count, b.index(kLaneBlock - 1)), b.index(kLaneBlock));
-}
-
 /// Adds `sum`, number `position` of `count`, to the lanes of the first level,
 /// and passes each block that it completes one level up.
 static Value climb(ScalarBuilder &b, Value levels, Value sum, Value position,
@@ -41,7 +27,8 @@ static Value climb(ScalarBuilder &b, Value levels, Value sum, Value position,
                  b.equal(b.add(position, b.index(1)), count)),
         [&] {
           return Values{ops.fold(lanes), b.div(position, b.index(kLaneBlock)),
-                        countBlocks(b, count), b.add(offset, b.index(kLanes))};
+                        divideUp(b, count, kLaneBlock),
+                        b.add(offset, b.index(kLanes))};
         },
         [&] { return Values{sum, position, b.index(0), offset}; });
   };
@@ -82,7 +69,7 @@ Value tile::emitLaneOrder(ScalarBuilder &b, Operation *op, Type element,
   auto oneBlock = [&] { return Values{sumBlock(b.index(0), count)}; };
   auto manyBlocks = [&] {
     Value levels = createLaneBuffer(op, kLevels * kLanes, element);
-    Value blocks = countBlocks(b, count);
+    Value blocks = divideUp(b, count, kLaneBlock);
     return b.forLoop(b.index(0), blocks, b.index(1), b.zero(element),
                      [&](Value block, ValueRange) {
                        Value first = b.mul(block, b.index(kLaneBlock));

@@ -66,9 +66,7 @@ Value FusedLoops::reduceInLoopOrder(Values loops, Value acc) {
 
 Value FusedLoops::reduceInLaneOrder(ValueRange outer, Value start) {
   ValueRange inner = ValueRange(extents).drop_front(outer.size());
-  Value count = b.index(1);
-  for (Value extent : inner)
-    count = b.mul(count, extent);
+  Value count = productOf(b, inner);
   auto load = [&](Value lanes, Value i) -> Value {
     return b.make<memref::LoadOp>(lanes, i);
   };

@@ -278,16 +278,15 @@ Value LaneEmitter::sumBlock(ArrayRef<int64_t> wholeLanes, Value lanes,
 
 void LaneEmitter::emit(Operation *op) {
   start = runScalar(layout.nest.start, layout.start)[0];
-  Value count = b.index(1);
-  for (Value extent : llvm::drop_begin(layout.extents, layout.numParallel))
-    count = b.mul(extent, count);
+  Value count =
+      productOf(b, ValueRange(layout.extents).drop_front(layout.numParallel));
   Value total = schedule.staysInRegisters
                     ? sumInRegisters(createLaneBuffer(op, kLanes, element),
                                      b.index(0), count)
                     : sumThroughMemory(op, count);
   for (auto [write, result] : llvm::zip(
            layout.writes, runScalar(layout.nest.finish, layout.finish, total)))
-    storeScalar(b, write.addressAt(b, indices), result);
+    storeElement(b, result, write.addressAt(b, indices));
 }
 
 void rvv::emitLaneReduction(ScalarBuilder &b, Operation *op,

@@ -66,7 +66,7 @@ void PanelEmitter::layOutScratch() {
   auto allot = [&](Value when, Value lines, Value length, Type element) {
     // An odd number of cache lines spreads a column over all of the sets.
     Value bytes = b.mul(length, b.index(bytesOf(element)));
-    Value used = b.div(b.add(bytes, b.index(kCacheLine - 1)), line);
+    Value used = divideUp(b, bytes, kCacheLine);
     Area area{size, b.mul(b.either(used, b.index(1)), line)};
     size = b.add(size, b.select(when, b.mul(lines, area.pitch), b.index(0)));
     return area;

@@ -14,16 +14,9 @@ VectorType Vectors::typeOf(Type element) const {
 }
 
 Value rvv::loadScalar(ScalarBuilder &b, const Stream &stream, Value address) {
-  if (!stream.access->isArray())
-    return address;
-  Type element = stream.elementType();
-  return convertElement(b, b.make<LLVM::LoadOp>(memoryType(element), address),
-                        element);
-}
-
-void rvv::storeScalar(ScalarBuilder &b, Value address, Value value) {
-  b.make<LLVM::StoreOp>(convertElement(b, value, memoryType(value.getType())),
-                        address);
+  return stream.access->isArray()
+             ? loadElement(b, stream.elementType(), address)
+             : address;
 }
 
 Value Strip::emit(StringRef instruction, Type element, ValueRange inputs) {

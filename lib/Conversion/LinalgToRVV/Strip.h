@@ -87,7 +87,6 @@ void exposeWideningProducts(Operation *nest);
 bool isPartOfWideningProduct(Operation *op);
 
 Value loadScalar(ScalarBuilder &b, const Stream &stream, Value address);
-void storeScalar(ScalarBuilder &b, Value address, Value value);
 
 inline bool isVector(Value value) { return isa<VectorType>(value.getType()); }
 

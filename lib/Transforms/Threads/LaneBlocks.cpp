@@ -39,7 +39,7 @@ static Value termsOf(ScalarBuilder &b, const Access &read, ValueRange extents,
   b.whileLoop(
       b.index(0), [&](ValueRange done) { return b.less(done[0], length); },
       [&](ValueRange done) {
-        Values indices = indicesAt(b, b.add(first, done[0]), extents);
+        Values indices = delinearize(b, b.add(first, done[0]), extents);
         Value count = b.min(b.sub(length, done[0]),
                             b.sub(extents.back(), indices.back()));
         Value row = createRun(b, read, indices, count);
@@ -88,8 +88,7 @@ static void sumBlockSums(ScalarBuilder &b, Nest nest, Value sums) {
 }
 
 Value tile::countLaneBlocks(ScalarBuilder &b, ValueRange extents) {
-  return b.div(b.add(productOf(b, extents), b.index(kLaneBlock - 1)),
-               b.index(kLaneBlock));
+  return divideUp(b, productOf(b, extents), kLaneBlock);
 }
 
 void tile::splitIntoBlocks(ScalarBuilder &b, TaskBuilder &tasks, Operation *op,

@@ -166,7 +166,7 @@ static void outline(scf::ForallOp grid, TaskBuilder &tasks) {
   auto runIteration = [&](Value position) {
     IRMapping mapping;
     for (auto [variable, index, from, step] :
-         llvm::zip(grid.getInductionVars(), indicesAt(b, position, trips),
+         llvm::zip(grid.getInductionVars(), delinearize(b, position, trips),
                    starts, steps))
       mapping.map(variable, b.add(from, b.mul(index, step)));
     for (Operation &op : grid.getBody()->without_terminator())

@@ -122,7 +122,7 @@ SmallVector<Cut> Splitter::findCuts() {
   int64_t leastUseful = 2;
   for (unsigned loop : llvm::seq(nest.numParallel)) {
     int64_t unit = unitOf(loop);
-    Value units = b.div(b.add(extents[loop], b.index(unit - 1)), b.index(unit));
+    Value units = divideUp(b, extents[loop], unit);
     std::optional<int64_t> known = getConstantIntValue(units);
     if (known && *known < leastUseful)
       continue;

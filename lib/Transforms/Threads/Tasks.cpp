@@ -13,22 +13,6 @@ using namespace tile;
 static constexpr uint64_t kDefaultGrain = 1 << 20;
 static constexpr uint64_t kMaxGrain = INT64_MAX / 2;
 
-Value tile::productOf(ScalarBuilder &b, ValueRange factors) {
-  Value product = b.index(1);
-  for (Value factor : factors)
-    product = b.mul(factor, product);
-  return product;
-}
-
-Values tile::indicesAt(ScalarBuilder &b, Value position, ValueRange extents) {
-  Values indices(extents.size(), position);
-  for (size_t loop = extents.size(); loop-- > 1;) {
-    indices[loop - 1] = b.div(indices[loop], extents[loop]);
-    indices[loop] = b.rem(indices[loop], extents[loop]);
-  }
-  return indices;
-}
-
 /// An element that several iterations share is taken to be in a register.
 static int64_t workOf(const Stage &stage) {
   auto work = stage.computation().size() + stage.writes.size();

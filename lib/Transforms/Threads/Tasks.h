@@ -17,11 +17,6 @@ constexpr int64_t kTasksPerThread = 4;
 /// ways to compute the same thing, so it may be wrong, or even overflow.
 Value workOf(ScalarBuilder &b, const Nest &nest, ValueRange extents);
 
-Value productOf(ScalarBuilder &b, ValueRange factors);
-
-/// The indices of iteration `position` of nested loops.
-Values indicesAt(ScalarBuilder &b, Value position, ValueRange extents);
-
 class TaskBuilder {
 public:
   /// `grain` is the least work that is worth a task, or zero for the default.
