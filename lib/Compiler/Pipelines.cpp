@@ -82,6 +82,7 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
   addToFunctions(module, createLowerAffinePass());
   if (options.target == Target::RVV)
     addToFunctions(module, createConvertRVVToLLVMPass());
+  addToFunctions(module, createLowerControlFlowPass());
   addToFunctions(module, createSCFToControlFlowPass());
   if (options.target == Target::NVVM) {
     module.addPass(createOutlineKernelsPass());

@@ -30,20 +30,29 @@ class NestingScanner {
 public:
   explicit NestingScanner(StringRef text) : text(text), rest(text) {}
 
-  std::optional<size_t> run() {
+  std::optional<Excess> run() {
     while (!rest.empty()) {
       size_t offset = text.size() - rest.size();
       size_t depth = takeToken();
       depth += brackets + operators;
       if (depth > kMaxSourceDepth)
-        return offset;
-      if (defined)
-        *defined = std::max(*defined, depth);
+        return Excess{offset, /*isDepth=*/true};
+      if (!defined)
+        continue;
+      defined->depth = std::max(defined->depth, depth);
+      if (defined->expansion > kMaxAliasExpansion)
+        return Excess{offset, /*isDepth=*/false};
     }
     return std::nullopt;
   }
 
 private:
+  struct Alias {
+    size_t depth = 0;
+    /// The aliases that are met in spelling it out.
+    size_t expansion = 0;
+  };
+
   StringRef takeName(bool mayHaveDashes) {
     StringRef name = rest.take_while([&](char c) {
       return llvm::isAlnum(c) || c == '_' || c == '$' || c == '.' ||
@@ -62,10 +71,14 @@ private:
 
   size_t takeAlias(char sigil) {
     std::string name = sigil + takeName(/*mayHaveDashes=*/true).str();
-    if (brackets != 0 || !rest.ltrim().starts_with("="))
-      return aliases.lookup(name);
+    if (brackets != 0 || !rest.ltrim().starts_with("=")) {
+      Alias named = aliases.lookup(name);
+      if (defined)
+        defined->expansion += named.expansion + 1;
+      return named.depth;
+    }
     rest = rest.ltrim().drop_front().ltrim();
-    defined = &(aliases[name] = 0);
+    defined = &(aliases[name] = Alias());
     return 0;
   }
 
@@ -107,14 +120,14 @@ private:
 
   StringRef text, rest;
   size_t brackets = 0, operators = 0;
-  llvm::StringMap<size_t> aliases;
-  /// The depth of the alias whose definition is being read, or null.
-  size_t *defined = nullptr;
+  llvm::StringMap<Alias> aliases;
+  /// The alias whose definition is being read, or null.
+  Alias *defined = nullptr;
 };
 
 } // namespace
 
-std::optional<size_t> tile::findExcessiveNesting(StringRef text) {
+std::optional<Excess> tile::findExcessiveNesting(StringRef text) {
   return NestingScanner(text).run();
 }
 

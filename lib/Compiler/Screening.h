@@ -11,8 +11,14 @@
 
 namespace tile {
 
+struct Excess {
+  size_t offset;
+  /// Whether the text is too deep there, or else an alias too large.
+  bool isDepth;
+};
+
 /// The offset at which MLIR text first nests deeper than kMaxSourceDepth.
-std::optional<size_t> findExcessiveNesting(StringRef text);
+std::optional<Excess> findExcessiveNesting(StringRef text);
 
 /// Whether a child process can read the bytecode, or say why not, without
 /// crashing or taking undue time or memory, and finds no excessive nesting.

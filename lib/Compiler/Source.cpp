@@ -78,10 +78,14 @@ LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
     return FileLineColLoc::get(&context, source.getBufferIdentifier(), line,
                                column);
   };
-  if (std::optional<size_t> offset = findExcessiveNesting(source.getBuffer()))
-    return emitError(place(*offset),
-                     "brackets, aliases and affine operators nest at most ")
-           << kMaxSourceDepth << " deep";
+  if (std::optional<Excess> excess = findExcessiveNesting(source.getBuffer())) {
+    InFlightDiagnostic error = emitError(place(excess->offset));
+    if (excess->isDepth)
+      return error << "brackets, aliases and affine operators nest at most "
+                   << kMaxSourceDepth << " deep";
+    return error << "this alias expands to more than " << kMaxAliasExpansion
+                 << " others";
+  }
   if (trial == ReaderTrial::None)
     return success();
   if (std::optional<size_t> offset =

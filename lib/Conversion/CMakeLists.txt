@@ -4,6 +4,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   KernelToLLVM/CFunction.cpp
   KernelToLLVM/DeviceCalls.cpp
   KernelToLLVM/KernelToLLVM.cpp
+  KernelToLLVM/LowerControlFlow.cpp
   KernelToLLVM/LowerViews.cpp
   KernelToLLVM/ScratchRuntime.cpp
   KernelToLLVM/ThreadRuntime.cpp
@@ -28,7 +29,6 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/LinalgToRVV.cpp
   LinalgToRVV/Loops.cpp
   LinalgToRVV/Operands.cpp
-  LinalgToRVV/Outline.cpp
   LinalgToRVV/Panels.cpp
   LinalgToRVV/Plan.cpp
   LinalgToRVV/PlanBlocks.cpp
@@ -42,6 +42,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/StripConversions.cpp
   LinalgToRVV/Unroll.cpp
   LinalgToRVV/Weights.cpp
+  Outline/Outline.cpp
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
   TileToLinalg/TileToLinalg.cpp)

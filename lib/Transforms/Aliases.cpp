@@ -74,6 +74,18 @@ static bool mayWrite(OpOperand &use) {
          hasEffect<MemoryEffects::Write>(op, use.get());
 }
 
+SmallVector<BufferUse> tile::accessesWithin(Operation *op, Value root) {
+  SmallVector<BufferUse> accesses;
+  op->walk([&](Operation *inner) {
+    for (OpOperand &use : inner->getOpOperands())
+      if (isa<MemRefType>(use.get().getType()) && rootOf(use.get()) == root &&
+          !isa<memref::DimOp, memref::DeallocOp>(inner) &&
+          forwardedNames(use).empty())
+        accesses.push_back({&use, mayWrite(use)});
+  });
+  return accesses;
+}
+
 BufferUses BufferUses::of(Value root) {
   BufferUses uses;
   SetVector<Value> names;

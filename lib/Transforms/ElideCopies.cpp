@@ -62,6 +62,33 @@ public:
   SmallVector<Event> events;
 };
 
+/// The other end of a copy may have any number of accesses, of which only the
+/// few near the copy matter. Eliding copies never makes a buffer escape.
+class Neighbours {
+public:
+  bool canFollow(Value view) {
+    Value root = rootOf(view);
+    auto [entry, isNew] = followed.try_emplace(root);
+    if (isNew)
+      entry->second = isOrigin(root) && BufferUses::of(root).escapes.empty();
+    return entry->second;
+  }
+
+  /// As Timeline::between.
+  static SmallVector<BufferUse> between(Value view, Operation *from,
+                                        Operation *to, Operation *except) {
+    SmallVector<BufferUse> found;
+    for (Operation &op :
+         llvm::make_range(from->getIterator(), std::next(to->getIterator())))
+      if (&op != except)
+        found.append(accessesWithin(&op, rootOf(view)));
+    return found;
+  }
+
+private:
+  DenseMap<Value, bool> followed;
+};
+
 } // namespace
 
 static bool isWrite(BufferUse use) { return use.writes; }
@@ -151,7 +178,7 @@ static Operation *firstUser(memref::AllocOp temporary) {
 }
 
 /// Lets the readers of a snapshot read its source.
-static bool elideLoad(memref::CopyOp copy) {
+static bool elideLoad(memref::CopyOp copy, Neighbours &others) {
   Value source = copy.getSource();
   auto snapshot = copy.getTarget().getDefiningOp<memref::AllocOp>();
   if (!snapshot || snapshot->getBlock() != copy->getBlock() ||
@@ -160,12 +187,11 @@ static bool elideLoad(memref::CopyOp copy) {
                                  source.getType(), snapshot.getType())))
     return false;
   std::optional<Timeline> own = Timeline::of(snapshot, copy->getBlock());
-  std::optional<Timeline> other = Timeline::of(source, copy->getBlock());
-  if (!own || !other ||
+  if (!own || !others.canFollow(source) ||
       llvm::any_of(own->between(copy, own->last(), copy), isWrite))
     return false;
   Operation *last = own->last();
-  for (BufferUse use : other->between(copy, last, copy)) {
+  for (BufferUse use : Neighbours::between(source, copy, last, copy)) {
     if (!use.writes)
       continue;
     Value written = use.operand->get();
@@ -210,23 +236,22 @@ static bool mayFailFirst(Operation *from, memref::CopyOp copy) {
 }
 
 /// Lets the ops that compute a tile compute it in the buffer it is stored to.
-static bool elideStore(memref::CopyOp copy) {
+static bool elideStore(memref::CopyOp copy, Neighbours &others) {
   Value source = copy.getSource(), target = copy.getTarget();
   memref::AllocOp tile = wholeTemporary(source);
   if (!tile || tile->getBlock() != copy->getBlock() || rootOf(target) == tile ||
       !canReplace(tile, target))
     return false;
   std::optional<Timeline> own = Timeline::of(tile, copy->getBlock());
-  std::optional<Timeline> other = Timeline::of(target, copy->getBlock());
-  if (!own || !other)
+  if (!own || !others.canFollow(target))
     return false;
   Operation *first = own->first(), *last = own->last();
   // A window would lose what one op writes outside for the next to read.
   if (first == copy || (isWindow(target) && own->events.size() != 2) ||
       llvm::any_of(own->between(copy, last, copy), isWrite) ||
-      llvm::any_of(other->between(copy, last, copy), isWrite))
+      llvm::any_of(Neighbours::between(target, copy, last, copy), isWrite))
     return false;
-  for (BufferUse use : other->between(first, copy, copy))
+  for (BufferUse use : Neighbours::between(target, first, copy, copy))
     if (use.op() != first || use.writes || source != tile ||
         !isSameView(use.operand->get(), target) ||
         !worksInPlace(first, use.operand->get(), tile))
@@ -244,7 +269,7 @@ static bool elideStore(memref::CopyOp copy) {
   return true;
 }
 
-static bool eraseIfTrivial(memref::CopyOp copy) {
+static bool eraseIfTrivial(memref::CopyOp copy, Neighbours &) {
   if (!isSameView(copy.getSource(), copy.getTarget()))
     return false;
   copy.erase();
@@ -329,10 +354,13 @@ struct ElideCopies : tile::impl::ElideCopiesPassBase<ElideCopies> {
   }
 
 private:
-  bool apply(function_ref<bool(memref::CopyOp)> rewrite) {
+  bool apply(function_ref<bool(memref::CopyOp, Neighbours &)> rewrite) {
     SmallVector<memref::CopyOp> copies;
     getOperation().walk([&](memref::CopyOp copy) { copies.push_back(copy); });
-    return llvm::count_if(copies, rewrite) != 0;
+    Neighbours others;
+    return llvm::count_if(copies, [&](memref::CopyOp copy) {
+             return rewrite(copy, others);
+           }) != 0;
   }
 };
 

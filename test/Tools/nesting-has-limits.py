@@ -42,6 +42,9 @@ refuses(TOO_DEEP, "tile-run", "-", source=forms[0](100_000))
 deep_bytecode = accepts("mlir-opt", "--emit-bytecode", source=forms[0](600))
 refuses("nested more than 512 deep", "tile-compile", "-", source=deep_bytecode)
 
+doubling = "!t0 = f32\n" + "".join(f"!t{i + 1} = tuple<!t{i}, !t{i}>\n" for i in range(60))
+refuses("<stdin>:20:20: error: this alias expands to more than 1000000", "tile-opt", source=doubling)
+
 # What only looks deep is not.
 flat = "// " + "(" * 600 + "\n" + marked(f'["{"[" * 600}", dense<[{"-1, " * 600}0]> : tensor<601xi8>]')
 accepts("tile-compile", "-", source=flat + "\n" * 2)

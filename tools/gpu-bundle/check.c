@@ -35,13 +35,15 @@
     CHECK(matmul_##T, at(a), m, k, at(b), k, n, at(start), m, n, at(r), m, n); \
   }                                                                            \
   static void checkAtomics_##T(int64_t m) {                                    \
-    Buffer *x = create(T, m * 50), *sums = create(T, 150);                     \
+    /* A narrow atomic rewrites its whole word, so the buffer ends with one.   \
+     */                                                                        \
+    Buffer *x = create(T, m * 50), *sums = create(T, 152);                     \
     CHECK(atomics_##T, at(x), m, at(sums));                                    \
   }
 #define FOR_EACH_TYPE(X)                                                       \
   X(f16, f32)                                                                  \
-  X(bf16, f32) X(f32, f32) X(f64, f64) X(i8, i32) X(i16, i32) X(i32, i32)      \
-      X(i64, i64)
+  X(bf16, f32)                                                                 \
+  X(f32, f32) X(f64, f64) X(i8, i32) X(i16, i32) X(i32, i32) X(i64, i64)
 FOR_EACH_TYPE(DEFINE_CHECKS)
 
 #define LIST_CHECKS(T, SUM)                                                    \

@@ -86,6 +86,15 @@ def LowerViewsPass : Pass<"tile-lower-views", "func::FuncOp"> {
   let dependentDialects = ["tile::TileDialect"];
 }
 
+def LowerControlFlowPass : Pass<"tile-lower-control-flow", "func::FuncOp"> {
+  let summary = "Lower scf loops and branches to blocks, last first";
+  let description = [{
+    Each splits its block and moves the ops after it, so `--convert-scf-to-cf`
+    takes quadratic time in a long block. That pass lowers what this one leaves.
+  }];
+  let dependentDialects = ["cf::ControlFlowDialect", "arith::ArithDialect"];
+}
+
 def ConvertRVVToLLVMPass : Pass<"convert-rvv-to-llvm", "func::FuncOp"> {
   let summary = "Lower rvv ops to llvm.riscv.* intrinsics";
   let dependentDialects = ["LLVM::LLVMDialect", "arith::ArithDialect"];

@@ -39,6 +39,9 @@ struct BufferUses {
   }
 };
 
+/// The accesses by `op` and the ops in it to a buffer that does not escape.
+SmallVector<BufferUse> accessesWithin(Operation *op, Value root);
+
 } // namespace tile
 
 #endif // TILE_TRANSFORMS_ALIASES_H

@@ -18,6 +18,8 @@ constexpr size_t kMaxRegionDepth = 100;
 /// Of anything in a source file: MLIR's parser and printer recurse on each
 /// level.
 constexpr size_t kMaxSourceDepth = 512;
+/// Aliases can double a type at each level, and messages spell it out.
+constexpr size_t kMaxAliasExpansion = 1'000'000;
 /// Calls can double a program at each level; this stops that in good time.
 constexpr size_t kMaxInlinedOps = 1'000'000;
 

@@ -2,8 +2,10 @@
 
 #include "Print.h"
 #include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "tile/Conversion/LaneOrder.h"
+#include "tile/Conversion/Outline.h"
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Extents.h"
 
@@ -133,31 +135,52 @@ static void skipIfEmpty(DestinationStyleOpInterface op) {
     op->moveBefore(b.make<scf::IfOp>(hasElements).thenYield());
 }
 
+static void lowerNest(Operation *op) {
+  IRRewriter rewriter(op);
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
+    if (failed(linalg::linalgOpToLoops(rewriter, structured)))
+      return;
+  } else if (std::optional<Nest> nest = Nest::read(op)) {
+    FusedLoops(op, *nest).emit();
+  }
+  op->erase();
+}
+
 namespace {
 
 struct ConvertToLoops : tile::impl::ConvertToLoopsPassBase<ConvertToLoops> {
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
-    IRRewriter rewriter(&getContext());
-    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    llvm::MapVector<func::FuncOp, SmallVector<Operation *>> nestsOf;
+    module.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (!isa<linalg::LinalgOp, FusedOp, PrintOp>(op) ||
           llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
         return WalkResult::advance();
-      if (auto print = dyn_cast<PrintOp>(op)) {
+      if (auto print = dyn_cast<PrintOp>(op))
         lowerPrint(print, symbols);
-        return WalkResult::skip();
-      }
-      skipIfEmpty(cast<DestinationStyleOpInterface>(op));
-      rewriter.setInsertionPoint(op);
-      if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
-        if (failed(linalg::linalgOpToLoops(rewriter, structured)))
-          return WalkResult::advance();
-      } else if (std::optional<Nest> nest = Nest::read(op)) {
-        FusedLoops(op, *nest).emit();
-      }
-      op->erase();
+      else
+        nestsOf[op->getParentOfType<func::FuncOp>()].push_back(op);
       return WalkResult::skip();
     });
+
+    Outliner outliner(symbols);
+    bool hasDevice =
+        module->hasAttr(gpu::GPUDialect::getContainerModuleAttrName());
+    for (const auto &[function, nests] : nestsOf)
+      for (Operation *op : nests) {
+        scf::ExecuteRegionOp scope;
+        if (nests.size() > kFewNests && !hasDevice && function &&
+            function->getParentOp() == module) {
+          ScalarBuilder b(op);
+          scope = createScope(
+              b, [&] { op->moveBefore(b.getBlock(), b.getInsertionPoint()); });
+        }
+        skipIfEmpty(cast<DestinationStyleOpInterface>(op));
+        lowerNest(op);
+        if (scope)
+          outliner.outline(scope, nests.size());
+      }
   }
 };
 

@@ -1,8 +1,8 @@
 #include "tile/Conversion/Passes.h"
 
 #include "Emitters.h"
-#include "Outline.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "tile/Conversion/Outline.h"
 #include "tile/Transforms/Views.h"
 
 namespace tile {
@@ -19,19 +19,13 @@ static void remarkScalar(Operation *op, const Twine &why) {
 
 namespace {
 
-/// Up to this many nests stay in their function.
-constexpr size_t kFewNests = 4;
-/// Up to this many, only long ones leave it, beside which a call costs little.
-constexpr size_t kManyNests = 32;
-constexpr size_t kLongNestOps = 150;
-
 /// What adds symbols, and so needs the pass to run on the module.
 struct ModuleTools {
   explicit ModuleTools(ModuleOp module) : symbols(module) {}
 
   SymbolTable symbols;
   rvv::WeightPacker weights{symbols};
-  rvv::Outliner outliner{symbols};
+  Outliner outliner{symbols};
 };
 
 /// Vectorizes the nests of one function.
@@ -77,12 +71,7 @@ void Vectorizer::emit(ScalarBuilder &b, Operation *op,
   // In place, a fallback would make every call save the registers that it uses.
   if (!tools || (nests.size() <= kFewNests && !variant.isFallback))
     return emitLoops();
-  OpBuilder::InsertionGuard guard(b);
-  b.createBlock(
-      &toOutline.emplace_back(b.make<scf::ExecuteRegionOp>(TypeRange()))
-           .getRegion());
-  emitLoops();
-  b.make<scf::YieldOp>();
+  toOutline.push_back(createScope(b, emitLoops));
 }
 
 void Vectorizer::emitFrom(size_t first, ScalarBuilder &b, Operation *op,
@@ -143,11 +132,8 @@ void Vectorizer::run(func::FuncOp function) {
   });
   for (Operation *nest : nests) {
     vectorize(nest);
-    for (scf::ExecuteRegionOp scope : std::exchange(toOutline, {})) {
-      eraseDeadOps(scope);
-      tools->outliner.outline(scope,
-                              nests.size() > kManyNests ? 0 : kLongNestOps);
-    }
+    for (scf::ExecuteRegionOp scope : std::exchange(toOutline, {}))
+      tools->outliner.outline(scope, nests.size());
   }
   eraseDeadOps(function);
 }

@@ -1,4 +1,4 @@
-#include "Outline.h"
+#include "tile/Conversion/Outline.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -7,9 +7,24 @@
 #include "tile/Conversion/LaneOrder.h"
 #include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Attributes.h"
+#include "tile/Transforms/Views.h"
 
 using namespace tile;
-using namespace tile::rvv;
+
+/// Up to this many nests, only long ones move, beside which a call costs
+/// little.
+static constexpr size_t kManyNests = 32;
+static constexpr size_t kLongNestOps = 150;
+
+scf::ExecuteRegionOp tile::createScope(ScalarBuilder &b,
+                                       function_ref<void()> emit) {
+  auto scope = b.make<scf::ExecuteRegionOp>(TypeRange());
+  OpBuilder::InsertionGuard guard(b);
+  b.createBlock(&scope.getRegion());
+  emit();
+  b.make<scf::YieldOp>();
+  return scope;
+}
 
 /// Whether a function can have its own copy of `value`, and so no parameter.
 static bool isCopied(Value value) {
@@ -17,7 +32,7 @@ static bool isCopied(Value value) {
   return op && (op->hasTrait<OpTrait::ConstantLike>() || isLaneBuffer(op));
 }
 
-/// Only a kernel or a task can fail the call, or be given a buffer.
+/// Only a kernel or a task can fail the call. A window has no type of its own.
 static bool canMove(Operation *op, ArrayRef<OpOperand *> captures) {
   auto fails = [](Operation *inner) {
     return isa<cf::AssertOp, RequireOp, ScratchOp>(inner)
@@ -26,8 +41,7 @@ static bool canMove(Operation *op, ArrayRef<OpOperand *> captures) {
   };
   return !op->walk(fails).wasInterrupted() &&
          llvm::none_of(captures, [](OpOperand *use) {
-           return isa<ShapedType>(use->get().getType()) &&
-                  !isCopied(use->get());
+           return use->get().getDefiningOp<WindowOp>();
          });
 }
 
@@ -39,7 +53,7 @@ func::FuncOp Outliner::functionFor(ScalarBuilder &b, Region &body,
             &known.getBody(), &body, OperationEquivalence::IgnoreLocations))
       return known;
   auto function =
-      func::FuncOp::create(b.getLoc(), ("tile.loops." + Twine(count)).str(),
+      func::FuncOp::create(b.getLoc(), ("tile.loops." + Twine(count++)).str(),
                            b.getFunctionType(body.getArgumentTypes(), {}));
   function.getBody().takeBody(body);
   function.setPrivate();
@@ -49,11 +63,11 @@ func::FuncOp Outliner::functionFor(ScalarBuilder &b, Region &body,
       LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
   function->setAttr("no_unwind", b.getUnitAttr());
   symbols.insert(function);
-  ++count;
   return candidates.emplace_back(function);
 }
 
-void Outliner::outline(scf::ExecuteRegionOp scope, size_t leastOps) {
+void Outliner::outline(scf::ExecuteRegionOp scope, size_t numNests) {
+  eraseDeadOps(scope);
   ScalarBuilder b(scope);
   Block *block = &scope.getRegion().front();
   block->getTerminator()->erase();
@@ -65,7 +79,8 @@ void Outliner::outline(scf::ExecuteRegionOp scope, size_t leastOps) {
       if (!scope.getRegion().isAncestor(use.get().getParentRegion()))
         captures.push_back(&use);
   });
-  if (numOps < leastOps || !canMove(scope, captures)) {
+  if ((numNests <= kManyNests && numOps < kLongNestOps) ||
+      !canMove(scope, captures)) {
     scope->getBlock()->getOperations().splice(scope->getIterator(),
                                               block->getOperations());
     scope.erase();
