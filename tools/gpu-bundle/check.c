@@ -35,8 +35,7 @@
     CHECK(matmul_##T, at(a), m, k, at(b), k, n, at(start), m, n, at(r), m, n); \
   }                                                                            \
   static void checkAtomics_##T(int64_t m) {                                    \
-    /* A narrow atomic rewrites its whole word, so the buffer ends with one.   \
-     */                                                                        \
+    /* Narrow atomics rewrite whole words, so the buffer ends with one. */     \
     Buffer *x = create(T, m * 50), *sums = create(T, 152);                     \
     CHECK(atomics_##T, at(x), m, at(sums));                                    \
   }
