@@ -20,8 +20,11 @@
 
 #define KERNELS(X)                                                             \
   X(layer)                                                                     \
-  X(axpy) X(transposed) X(dot) X(scattered_dot) X(row_dots) X(column_dots)     \
-      X(indexed) X(convolution) X(grid) X(nested_grids)
+  X(axpy)                                                                      \
+  X(transposed)                                                                \
+  X(dot)                                                                       \
+  X(scattered_dot)                                                             \
+  X(row_dots) X(column_dots) X(indexed) X(convolution) X(grid) X(nested_grids)
 #define DECLARE(name) __typeof__(name) serial_##name;
 #define LIST(name) {#name, name, serial_##name, name##_shapes},
 KERNELS(DECLARE)
