@@ -2,8 +2,10 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Block.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Operation.h"
 #include "mlir/Parser/Parser.h"
@@ -161,6 +163,28 @@ static bool succeedsInChild(size_t fileBytes, function_ref<bool()> task) {
   return status == 0;
 }
 
+/// MLIR's parser refuses these, but its bytecode reader does not.
+static bool hasNegativeExtent(Block &top) {
+  AttrTypeWalker walker;
+  walker.addWalk([](ShapedType type) {
+    auto isNegative = [](int64_t extent) {
+      return extent < 0 && ShapedType::isStatic(extent);
+    };
+    return type.hasRank() && llvm::any_of(type.getShape(), isNegative)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  auto holdsOne = [&](auto each) { return walker.walk(each).wasInterrupted(); };
+  return top
+      .walk([&](Operation *op) {
+        bool found = holdsOne(op->getAttrDictionary()) ||
+                     llvm::any_of(op->getOperandTypes(), holdsOne) ||
+                     llvm::any_of(op->getResultTypes(), holdsOne);
+        return found ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 bool tile::isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context) {
   return succeedsInChild(bytecode.getBufferSize(), [&] {
     bool saidWhy = false;
@@ -176,7 +200,7 @@ bool tile::isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context) {
                        .enableDebugInfo()
                        .elideLargeElementsAttrs()
                        .elideLargeResourceString());
-    return !findExcessiveNesting(text);
+    return !findExcessiveNesting(text) && !hasNegativeExtent(top);
   });
 }
 

@@ -21,7 +21,8 @@ struct Excess {
 std::optional<Excess> findExcessiveNesting(StringRef text);
 
 /// Whether a child process can read the bytecode, or say why not, without
-/// crashing or taking undue time or memory, and finds no excessive nesting.
+/// crashing or taking undue time or memory, and finds no excessive nesting or
+/// negative extent.
 bool isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context);
 
 /// The offset of the first line that a child process cannot get past in that
