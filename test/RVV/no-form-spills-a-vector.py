@@ -15,6 +15,12 @@ func.func @layer(%x: !in, %stored: !in, %bias: !row) -> !out {
   %y = tile.relu %biased : !out -> !out
   return %y : !out
 }
+func.func @plain_layer(%x: !in, %weights: !in, %bias: !row) -> !out {
+  %product = tile.matmul %x, %weights : !in, !in -> !out
+  %biased = tile.add %product, %bias : !out, !row -> !out
+  %y = tile.relu %biased : !out -> !out
+  return %y : !out
+}
 func.func @row_dots(%a: !in, %b: !in) -> !row {
   %r = tile.dot %a, %b axis 1 : !in, !in -> !row
   return %r : !row

@@ -30,3 +30,9 @@ func.func @static_rows_split_evenly(%a: tensor<8x40xf32>, %b: tensor<40x16xf32>)
   %r = tile.matmul %a, %b : tensor<8x40xf32>, tensor<40x16xf32> -> tensor<8x16xf32>
   return %r : tensor<8x16xf32>
 }
+
+func.func @few_rows_take_longer_strips(%a: tensor<3x40xf32>, %b: tensor<40x256xf32>) -> tensor<3x256xf32> {
+  // expected-remark @+1 {{register blocks: loops=3 lmul=8 rows=3}}
+  %r = tile.matmul %a, %b : tensor<3x40xf32>, tensor<40x256xf32> -> tensor<3x256xf32>
+  return %r : tensor<3x256xf32>
+}

@@ -93,6 +93,7 @@ CASES = (
     shape("batch-1-out-in", "layer 1×256×256, weights [out, in]", layer(1, 256, 256, turned="weights")),
     shape("batch-2", "layer 2×256×256", layer(2, 256, 256)),
     shape("batch-4", "layer 4×256×256", layer(4, 256, 256)),
+    shape("batch-6", "layer 6×256×256", layer(6, 256, 256)),
     shape("narrow-1", "layer 256×1×128", layer(256, 1, 128)),
     shape("narrow-4", "layer 256×4×128", layer(256, 4, 128)),
     shape("narrow-10", "layer 256×10×128", layer(256, 10, 128)),

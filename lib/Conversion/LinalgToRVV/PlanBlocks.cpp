@@ -34,6 +34,7 @@ public:
 private:
   void addEmpty(Schedule schedule);
   void addOneRow(unsigned columnLoop, unsigned rowLoop);
+  void addLongStrips(const Schedule &blocks, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
   bool addUnrolled(const Schedule &blocks);
   Value isLarge(unsigned rowLoop, unsigned vectorLoop);
@@ -86,6 +87,22 @@ void BlockPlanner::addOneRow(unsigned columnLoop, unsigned rowLoop) {
   if (std::optional<Schedule> schedule = reschedule(row, {columnLoop, {}}))
     add("for one row", b.equal(layout.extents[rowLoop], b.index(1)), row,
         *schedule);
+}
+
+/// So do two or three, if their step needs few registers.
+void BlockPlanner::addLongStrips(const Schedule &blocks, unsigned rowLoop) {
+  if (layout.staticExtent(rowLoop))
+    return;
+  unsigned columnLoop = blocks.vectors.loop;
+  for (auto [height, purpose] :
+       {std::pair(2, "for two rows"), std::pair(3, "for three rows")}) {
+    Layout rows = slice(b, layout, rowLoop, b.index(0), b.index(height));
+    std::optional<Schedule> schedule = reschedule(rows, {columnLoop, rowLoop});
+    if (!schedule || schedule->vectors.lanes <= blocks.vectors.lanes)
+      return;
+    add(purpose, b.equal(layout.extents[rowLoop], b.index(height)), rows,
+        *schedule);
+  }
 }
 
 /// Vectors down the columns are full, where those along the rows would not be.
@@ -218,6 +235,7 @@ void BlockPlanner::run(const Schedule &schedule, WeightPacker *weights) {
   addEmpty(schedule);
   if (schedule.rowLoop && layout.staticExtent(layout.numLoops() - 1) != 0) {
     addOneRow(columns, *schedule.rowLoop);
+    addLongStrips(schedule, *schedule.rowLoop);
     std::shared_ptr<SplitStep> split;
     if (layout.numLoops() == layout.numParallel + 1)
       split = SplitStep::of(layout, *schedule.rowLoop, columns);

@@ -24,7 +24,7 @@ public:
       : b(b), layout(layout), schedule(schedule), carry(carry),
         vectors(vectors), vl(vl), indices(std::move(indices)) {}
 
-  void emit();
+  void emit(ArrayRef<unsigned> heights);
 
 private:
   Values rowAddresses(const Stream &stream, ArrayRef<Value> at);
@@ -193,18 +193,18 @@ void BlockEmitter::emitBlock(unsigned height) {
       });
 }
 
-void BlockEmitter::emit() {
+void BlockEmitter::emit(ArrayRef<unsigned> heights) {
   if (!schedule.rowLoop)
     return emitBlock(1);
   unsigned loop = *schedule.rowLoop;
   Value all = layout.extents[loop], left = all;
-  for (unsigned height : schedule.rows) {
+  for (unsigned height : heights) {
     auto block = [&](ValueRange carried) {
       indices[loop] = b.sub(all, carried[0]);
       emitBlock(height);
       return Values{b.sub(carried[0], b.index(height))};
     };
-    if (height != schedule.rows.front()) {
+    if (height != heights.front()) {
       left = b.ifElse(
           b.lessEqual(b.index(height), left), [&] { return block(left); },
           [&] { return Values{left}; })[0];
@@ -232,7 +232,8 @@ void rvv::emitRegisterBlocks(ScalarBuilder &b, const Layout &layout,
         Value vl =
             createVL(b, widths[i], b.min(carried[0], createVL(b, widths[i])));
         indices[loop] = b.sub(width, carried[0]);
-        BlockEmitter(b, layout, schedule, carry, widths[i], vl, indices).emit();
+        BlockEmitter(b, layout, schedule, carry, widths[i], vl, indices)
+            .emit(i == 0 ? schedule.rows : schedule.edgeRows);
         return Values{b.sub(carried[0], vl)};
       };
       Value least = b.index(1);

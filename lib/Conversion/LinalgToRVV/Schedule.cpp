@@ -56,7 +56,7 @@ private:
     return {layout, stage, reads, schedule.vectors, setup};
   }
   void scheduleElementwise(const Trial &plain);
-  void chooseRows(int64_t most);
+  void chooseRows(int64_t most, bool isShortStep);
   void chooseEdges(bool isShortStep);
   void scheduleRegisterBlocks(ArrayRef<const Trial *> trials);
   void scheduleLanes(const Trial &step);
@@ -197,7 +197,7 @@ void Scheduler::scheduleElementwise(const Trial &plain) {
   schedule.unroll = 2;
 }
 
-void Scheduler::chooseRows(int64_t most) {
+void Scheduler::chooseRows(int64_t most, bool isShortStep) {
   int64_t rows = options.rows != 0 ? options.rows : most;
   schedule.rows.clear();
   std::optional<int64_t> height =
@@ -205,6 +205,11 @@ void Scheduler::chooseRows(int64_t most) {
   if (!height) {
     for (; rows != 0; rows = llvm::bit_floor(static_cast<uint64_t>(rows - 1)))
       schedule.rows.push_back(rows);
+    schedule.edgeRows = schedule.rows;
+    // One block for whatever is left loads the shared vectors only once.
+    if (unsigned full = schedule.rows.front(); isShortStep && full <= kMaxRows)
+      schedule.rows =
+          llvm::to_vector(llvm::reverse(llvm::seq_inclusive(1U, full)));
     return;
   }
   // Blocks as even as they can be: the last one is not left with a row or two.
@@ -214,6 +219,7 @@ void Scheduler::chooseRows(int64_t most) {
   schedule.rows.push_back(rows);
   if (*height % rows != 0)
     schedule.rows.push_back(*height % rows);
+  schedule.edgeRows = schedule.rows;
 }
 
 void Scheduler::chooseEdges(bool isShortStep) {
@@ -240,6 +246,7 @@ void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
   auto rowsAt = [&](int64_t lanes) {
     return 2 + (kRegisters - registers(lanes)) / registersOf(bits, lanes);
   };
+  bool isShortStep = trials[1]->numInstructions() <= kMaxUnrolledBody;
   int64_t &lanes = schedule.vectors.lanes;
   if (schedule.rowLoop) {
     // The epilogue's types may be wider than the accumulator's.
@@ -248,12 +255,16 @@ void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
     while (options.lmul == 0 && lanes * schedule.widestBits > kBitsPerScale &&
            rowsAt(lanes) < 4)
       lanes /= 2;
-    chooseRows(std::clamp<int64_t>(rowsAt(lanes), 1, kMaxRows));
+    // A few rows leave the registers to longer strips.
+    std::optional<int64_t> height = layout.staticExtent(*schedule.rowLoop);
+    if (height && options.rows == 0 && 2 * lanes <= widestLanes(kMaxLMUL) &&
+        *height <= rowsAt(2 * lanes))
+      lanes *= 2;
+    chooseRows(std::clamp<int64_t>(rowsAt(lanes), 1, kMaxRows), isShortStep);
   } else {
     lanes = lanesThatFit(widestLanes(nest.laneOrder ? kBlockLMUL : kMaxLMUL),
                          registers);
   }
-  bool isShortStep = trials[1]->numInstructions() <= kMaxUnrolledBody;
   schedule.unroll = isShortStep ? 2 : 1;
   chooseEdges(isShortStep);
 }

@@ -21,9 +21,11 @@ struct Schedule {
   /// The loop whose iterations share a reduction's vector loads.
   std::optional<unsigned> rowLoop;
   /// The rows of a register block, then of those that take what is left.
-  SmallVector<unsigned, 4> rows{1};
+  SmallVector<unsigned, 8> rows{1};
   /// Narrower vectors, widest first, for a last strip that fits in them.
   SmallVector<int64_t, 3> edgeLanes;
+  /// What `rows` is for those. Fewer heights make less code.
+  SmallVector<unsigned, 8> edgeRows{1};
   /// For the lane order: vectors that hold exactly 64 lanes on a known core.
   SmallVector<int64_t, 2> wholeLanes;
   /// Whether `vectors` are those, and the sum has one block.
