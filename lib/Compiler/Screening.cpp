@@ -9,6 +9,7 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Operation.h"
 #include "mlir/Parser/Parser.h"
+#include "tile/Dialect/Tile/Shapes.h"
 #include "tile/Transforms/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -167,10 +168,7 @@ static bool succeedsInChild(size_t fileBytes, function_ref<bool()> task) {
 static bool hasNegativeExtent(Block &top) {
   AttrTypeWalker walker;
   walker.addWalk([](ShapedType type) {
-    auto isNegative = [](int64_t extent) {
-      return extent < 0 && ShapedType::isStatic(extent);
-    };
-    return type.hasRank() && llvm::any_of(type.getShape(), isNegative)
+    return type.hasRank() && llvm::any_of(type.getShape(), isNegativeExtent)
                ? WalkResult::interrupt()
                : WalkResult::advance();
   });

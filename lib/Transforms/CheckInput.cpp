@@ -69,9 +69,7 @@ static StringRef objectionTo(Type type) {
     return "a buffer is strided and has no memory space";
   if (static_cast<int64_t>(shapeOf(type).size()) > kMaxRank)
     return "the rank is at most 32";
-  if (!llvm::all_of(shapeOf(type), [](int64_t extent) {
-        return extent >= 0 || ShapedType::isDynamic(extent);
-      }))
+  if (llvm::any_of(shapeOf(type), isNegativeExtent))
     return "an extent is not negative";
   if (!fitsInMemory(shapeOf(type)))
     return "an array has at most 2^48 elements";

@@ -33,7 +33,6 @@ public:
 
 private:
   void addEmpty(Schedule schedule);
-  void addOneRow(unsigned columnLoop, unsigned rowLoop);
   void addLongStrips(const Schedule &blocks, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
   bool addUnrolled(const Schedule &blocks);
@@ -58,10 +57,7 @@ static bool convertsSlowly(const SplitStep &split, unsigned loop) {
 /// One block for any count up to `kFewRows`, so that strided or converted
 /// vectors are read only once.
 static Schedule forFewRows(Schedule schedule) {
-  unsigned most = std::min(kFewRows, schedule.rows.front());
-  schedule.rows.clear();
-  llvm::append_range(schedule.rows,
-                     llvm::reverse(llvm::seq_inclusive(1U, most)));
+  coverEveryHeight(schedule, std::min(kFewRows, schedule.rows.front()));
   schedule.edgeLanes.clear();
   return schedule;
 }
@@ -79,26 +75,19 @@ void BlockPlanner::addEmpty(Schedule schedule) {
   add("", b.equal(layout.extents.back(), none), empty, schedule);
 }
 
-/// One row leaves the registers to longer strips.
-void BlockPlanner::addOneRow(unsigned columnLoop, unsigned rowLoop) {
-  if (layout.staticExtent(rowLoop))
-    return;
-  Layout row = slice(b, layout, rowLoop, b.index(0), b.index(1));
-  if (std::optional<Schedule> schedule = reschedule(row, {columnLoop, {}}))
-    add("for one row", b.equal(layout.extents[rowLoop], b.index(1)), row,
-        *schedule);
-}
-
-/// So do two or three, if their step needs few registers.
+/// A few rows leave the registers to longer strips. One row needs no block, so
+/// its form is kept even if its strips are no longer.
 void BlockPlanner::addLongStrips(const Schedule &blocks, unsigned rowLoop) {
   if (layout.staticExtent(rowLoop))
     return;
-  unsigned columnLoop = blocks.vectors.loop;
   for (auto [height, purpose] :
-       {std::pair(2, "for two rows"), std::pair(3, "for three rows")}) {
+       {std::pair(1, "for one row"), std::pair(2, "for two rows"),
+        std::pair(3, "for three rows")}) {
     Layout rows = slice(b, layout, rowLoop, b.index(0), b.index(height));
-    std::optional<Schedule> schedule = reschedule(rows, {columnLoop, rowLoop});
-    if (!schedule || schedule->vectors.lanes <= blocks.vectors.lanes)
+    Axes axes{blocks.vectors.loop, height > 1 ? blocks.rowLoop : std::nullopt};
+    std::optional<Schedule> schedule = reschedule(rows, axes);
+    if (!schedule ||
+        (axes.row && schedule->vectors.lanes <= blocks.vectors.lanes))
       return;
     add(purpose, b.equal(layout.extents[rowLoop], b.index(height)), rows,
         *schedule);
@@ -234,7 +223,6 @@ void BlockPlanner::run(const Schedule &schedule, WeightPacker *weights) {
     panelled = weights->pack(b, layout, columns, panelWidth);
   addEmpty(schedule);
   if (schedule.rowLoop && layout.staticExtent(layout.numLoops() - 1) != 0) {
-    addOneRow(columns, *schedule.rowLoop);
     addLongStrips(schedule, *schedule.rowLoop);
     std::shared_ptr<SplitStep> split;
     if (layout.numLoops() == layout.numParallel + 1)

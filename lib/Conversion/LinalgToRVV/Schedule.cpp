@@ -208,8 +208,7 @@ void Scheduler::chooseRows(int64_t most, bool isShortStep) {
     schedule.edgeRows = schedule.rows;
     // One block for whatever is left loads the shared vectors only once.
     if (unsigned full = schedule.rows.front(); isShortStep && full <= kMaxRows)
-      schedule.rows =
-          llvm::to_vector(llvm::reverse(llvm::seq_inclusive(1U, full)));
+      coverEveryHeight(schedule, full);
     return;
   }
   // Blocks as even as they can be: the last one is not left with a row or two.
@@ -334,6 +333,10 @@ rvv::chooseSchedule(const Layout &layout,
                     const Axes &axes, std::string &objection) {
   return Scheduler(layout, *findCore(options.tune), options, axes)
       .run(objection);
+}
+
+void rvv::coverEveryHeight(Schedule &schedule, unsigned most) {
+  schedule.rows = llvm::to_vector(llvm::reverse(llvm::seq_inclusive(1U, most)));
 }
 
 void rvv::shortenStrips(Schedule &schedule, int64_t lanes) {

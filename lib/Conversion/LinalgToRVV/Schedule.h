@@ -49,6 +49,9 @@ chooseSchedule(const Layout &layout,
                const ConvertLinalgToRVVPassOptions &options, const Axes &axes,
                std::string &objection);
 
+/// Gives a schedule one register block for each count of rows up to `most`.
+void coverEveryHeight(Schedule &schedule, unsigned most);
+
 /// Fits an elementwise schedule to rows of a few strips of `lanes`.
 void shortenStrips(Schedule &schedule, int64_t lanes);
 

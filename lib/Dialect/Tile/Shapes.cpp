@@ -9,6 +9,10 @@ ArrayRef<int64_t> tile::shapeOf(Type type) {
   return shaped ? shaped.getShape() : ArrayRef<int64_t>();
 }
 
+bool tile::isNegativeExtent(int64_t extent) {
+  return extent < 0 && ShapedType::isStatic(extent);
+}
+
 bool tile::mayBeEqual(int64_t lhs, int64_t rhs) {
   return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
 }

@@ -15,6 +15,9 @@ using Shape = SmallVector<int64_t, 4>;
 /// A scalar's shape is empty.
 ArrayRef<int64_t> shapeOf(Type type);
 
+/// A dynamic extent does not count, though its marker is negative.
+bool isNegativeExtent(int64_t extent);
+
 /// Whether two extents can be equal at run time.
 bool mayBeEqual(int64_t lhs, int64_t rhs);
 
