@@ -41,6 +41,13 @@ struct Flags {
       "fp-contract", ours,
       cl::desc(
           "Let upstream multiplies and adds become FMAs; the bits change")};
+  cl::opt<Numerics> numerics{
+      "numerics", ours, cl::init(Numerics::Upstream),
+      cl::desc("Whose rules round the upstream ops"),
+      cl::values(clEnumValN(Numerics::Upstream, "upstream",
+                            "What their bodies say (the default)"),
+                 clEnumValN(Numerics::Tile, "tile",
+                            "FMAs and the lane order; the bits change"))};
   cl::opt<std::string> symbolPrefix{
       "symbol-prefix", ours, cl::desc("Goes before each C function's name")};
   cl::opt<std::string> schedule{
@@ -134,6 +141,7 @@ int tile::runCommand(
   options.fuse = !given.noFuse;
   options.seedBias = given.seedBias;
   options.fpContract = given.fpContract;
+  options.numerics = given.numerics;
   options.symbolPrefix = given.symbolPrefix;
   options.printSchedule = given.printSchedule;
   if (given.threads.getNumOccurrences() != 0)

@@ -102,6 +102,12 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<bool> fpContract{
       *this, "fp-contract",
       llvm::cl::desc("Let upstream multiplies and adds become FMAs")};
+  Option<Numerics> numerics{
+      *this, "numerics", llvm::cl::desc("Whose rules round the upstream ops"),
+      llvm::cl::init(Numerics::Upstream),
+      llvm::cl::values(
+          clEnumValN(Numerics::Upstream, "upstream", "What their bodies say"),
+          clEnumValN(Numerics::Tile, "tile", "FMAs and the lane order"))};
   Option<std::string> march{*this, "march", llvm::cl::desc("The RISC-V ISA")};
   Option<std::string> mtune{*this, "mtune",
                             llvm::cl::desc("The core to schedule for")};
@@ -126,6 +132,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
     options.fuse = !noFuse;
     options.seedBias = seedBias;
     options.fpContract = fpContract;
+    options.numerics = numerics;
     options.symbolPrefix = symbolPrefix;
     if (threads.hasValue())
       options.threads = threads;

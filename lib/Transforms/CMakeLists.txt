@@ -15,7 +15,6 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   HoistChecks.cpp
   InlineCalls.cpp
   Interface.cpp
-  MathFunctions.cpp
   NormalizeUpstream.cpp
   PlanMemory.cpp
   Reshapes.cpp
@@ -33,3 +32,4 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Weights.cpp)
 
 add_subdirectory(AutoDiff)
+add_subdirectory(Numerics/Math)

@@ -87,9 +87,7 @@ static bool isSupported(Operation *op) {
       .Case("tile", !oneOf({"scratch"}))
       .Case("arith", !oneOf({"scaling_extf", "scaling_truncf"}))
       .Case("linalg", isa<linalg::LinalgOp>(op) || oneOf({"yield", "index"}))
-      .Case("math", oneOf({"fma", "sqrt", "absf", "absi", "copysign", "floor",
-                           "ceil", "trunc", "round", "roundeven", "rsqrt",
-                           "exp", "log", "tanh", "erf"}))
+      .Case("math", true)
       .Case("func", oneOf({"func", "call", "return"}))
       .Case("cf", oneOf({"assert"}))
       .Case("scf", oneOf({"for", "forall", "forall.in_parallel", "while",

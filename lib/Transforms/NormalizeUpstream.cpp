@@ -1,7 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "Guards.h"
-#include "MathFunctions.h"
+#include "Numerics/Math/MathFunctions.h"
 #include "Reshapes.h"
 #include "Weights.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

@@ -11,6 +11,10 @@ namespace tile {
 
 enum class Target : uint8_t { RVV, Host, NVVM };
 
+/// Whose rules round the upstream ops. Either gives the same bits on every
+/// target.
+enum class Numerics : uint8_t { Upstream, Tile };
+
 /// Zero leaves a choice to the compiler. No schedule changes a result's bits.
 struct ScheduleOverride {
   unsigned lmul = 0;
@@ -47,6 +51,11 @@ struct CompileOptions {
   std::optional<unsigned> threads;
   /// The fewest element operations that are worth a task. Zero is the default.
   uint64_t threadGrain = 0;
+  /// Tile's imply `fpContract`, and give sums the lane order and f32.
+  Numerics numerics = Numerics::Upstream;
+  /// Whether what depends only on constants is computed while compiling. The
+  /// bits stay the same.
+  bool foldConstants = true;
 };
 
 } // namespace tile

@@ -1,0 +1,1 @@
+target_sources(TileTransforms PRIVATE MathFunctions.cpp)
