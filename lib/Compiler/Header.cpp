@@ -27,7 +27,7 @@ static std::string cType(Type element) {
     return element.isF32() ? "float" : "double";
   if (element.isInteger(1))
     return "bool";
-  return "int" +
+  return (element.isUnsignedInteger() ? "uint" : "int") +
          std::to_string(element.isIndex() ? 64
                                           : element.getIntOrFloatBitWidth()) +
          "_t";
@@ -51,9 +51,9 @@ static std::vector<std::string> operandNames(const KernelInterface &kernel) {
   for (auto [position, name] : llvm::enumerate(kernel.names)) {
     StringRef text = name;
     bool usable =
-        isFreeCName(text) && text == text.lower() && !text.starts_with("arg") &&
-        !text.starts_with("result") && !text.contains("_dim") &&
-        !text.contains("_stride") &&
+        isFreeCName(text) && !isPredeclared(text) && text == text.lower() &&
+        !text.starts_with("arg") && !text.starts_with("result") &&
+        !text.contains("_dim") && !text.contains("_stride") &&
         !llvm::is_contained({"linux", "unix", "errno", "stream"}, text) &&
         llvm::count(kernel.names, name) == 1;
     names.push_back(usable ? name : "arg" + std::to_string(position));

@@ -12,6 +12,15 @@
 
 using namespace tile;
 
+Type Array::storedType(Type element) {
+  if (element.isIndex())
+    return IntegerType::get(element.getContext(), 64);
+  if (element.isSignedInteger() || element.isInteger(1))
+    return IntegerType::get(element.getContext(),
+                            element.getIntOrFloatBitWidth());
+  return element;
+}
+
 size_t Array::elementBytes(Type element) {
   return element.isIndex()
              ? 8
@@ -25,9 +34,7 @@ bool Array::fitsInMemory(uint64_t bytes) {
 
 llvm::Expected<Array> Array::filled(Type element, ArrayRef<int64_t> shape,
                                     char byte) {
-  if (element.isIndex())
-    element = IntegerType::get(element.getContext(), 64);
-  Array array{element, Shape(shape), ""};
+  Array array{storedType(element), Shape(shape), ""};
   std::optional<int64_t> bytes = static_cast<int64_t>(elementBytes(element));
   for (int64_t extent : shape)
     bytes = bytes && extent >= 0
@@ -91,6 +98,8 @@ std::string Array::summary() const {
       os << "nan";
     else if (isa<FloatType>(element))
       os << llvm::format(element.isF64() ? "%.17g" : "%.9g", real(i));
+    else if (element.isUnsignedInteger())
+      os << bits(i);
     else
       os << llvm::SignExtend64(bits(i), 8 * elementBytes(element));
   }

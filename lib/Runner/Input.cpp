@@ -54,6 +54,10 @@ static llvm::Expected<Array> randomArray(StringRef extents, Type type,
   return array;
 }
 
+static bool isTruthValue(StringRef text) {
+  return text == "true" || text == "false";
+}
+
 static llvm::Expected<uint64_t> numberBits(StringRef text, Type element) {
   if (auto real = dyn_cast<FloatType>(element)) {
     APFloat number(real.getFloatSemantics());
@@ -63,12 +67,18 @@ static llvm::Expected<uint64_t> numberBits(StringRef text, Type element) {
       return error;
     return number.bitcastToAPInt().getZExtValue();
   }
-  int64_t value = 0;
-  unsigned width = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
-  if (text.getAsInteger(10, value) ||
-      !(width == 1 ? llvm::isUInt<1>(value) : llvm::isIntN(width, value)))
-    return createStringError(text + " is not a value of " + nameOf(element));
-  return value;
+  unsigned width = Array::storedType(element).getIntOrFloatBitWidth();
+  if (width == 1 && isTruthValue(text))
+    return text == "true";
+  if (width == 1 || element.isUnsignedInteger()) {
+    if (uint64_t value = 0;
+        !text.getAsInteger(10, value) && llvm::isUIntN(width, value))
+      return value;
+  } else if (int64_t value = 0;
+             !text.getAsInteger(10, value) && llvm::isIntN(width, value)) {
+    return value;
+  }
+  return createStringError(text + " is not a value of " + nameOf(element));
 }
 
 /// A number fills an array whose shape is static.
@@ -119,11 +129,14 @@ static llvm::Expected<Array> fileArray(StringRef path, Type type) {
 llvm::Expected<Array> tile::parseInput(StringRef text, Type type,
                                        uint64_t seed) {
   double number = 0;
+  bool isNumber =
+      !text.getAsDouble(number) ||
+      (isTruthValue(text) && getElementTypeOrSelf(type).isInteger(1));
   llvm::Expected<Array> array =
       text == "random" || text.starts_with("random:")
           ? randomArray(text.split(':').second, type, seed)
-      : !text.getAsDouble(number) ? numberArray(text, type)
-                                  : fileArray(text, type);
+      : isNumber ? numberArray(text, type)
+                 : fileArray(text, type);
   if (!array)
     return array;
   if (std::string given = numpyName(array->element);

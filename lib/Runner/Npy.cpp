@@ -91,13 +91,17 @@ private:
 
 } // namespace
 
-static std::array<Dtype, 9> dtypes(MLIRContext *context) {
+static std::array<Dtype, 13> dtypes(MLIRContext *context) {
   Builder b(context);
   return {{{"f2", "float16", b.getF16Type()},
            {"V2", "bfloat16", b.getBF16Type()},
            {"f4", "float32", b.getF32Type()},
            {"f8", "float64", b.getF64Type()},
            {"b1", "bool", b.getI1Type()},
+           {"u1", "uint8", b.getIntegerType(8, /*isSigned=*/false)},
+           {"u2", "uint16", b.getIntegerType(16, /*isSigned=*/false)},
+           {"u4", "uint32", b.getIntegerType(32, /*isSigned=*/false)},
+           {"u8", "uint64", b.getIntegerType(64, /*isSigned=*/false)},
            {"i1", "int8", b.getI8Type()},
            {"i2", "int16", b.getI16Type()},
            {"i4", "int32", b.getI32Type()},
@@ -105,6 +109,7 @@ static std::array<Dtype, 9> dtypes(MLIRContext *context) {
 }
 
 static Dtype dtypeOf(Type element) {
+  element = Array::storedType(element);
   std::array all = dtypes(element.getContext());
   auto *found = llvm::find_if(all, [&](Dtype d) { return d.type == element; });
   return found == all.end() ? all.back() : *found;
@@ -119,13 +124,12 @@ char ForeignDtypeError::ID;
 void ForeignDtypeError::log(raw_ostream &os) const {
   os << "its dtype '";
   llvm::printEscapedString(descr, os);
-  os << "' is not a float or a signed integer; convert it with astype";
+  os << "' is not a float, an integer or bool; convert it with astype";
 }
 
 std::string ForeignDtypeError::name() const {
   StringRef code = StringRef(descr).ltrim("<>|=");
-  StringRef kind = code.starts_with("u")   ? "uint"
-                   : code.starts_with("c") ? "complex"
+  StringRef kind = code.starts_with("c")   ? "complex"
                    : code.starts_with("f") ? "float"
                                            : "";
   uint8_t bytes = 0;

@@ -115,9 +115,8 @@ static LogicalResult checkInputs(func::FuncOp entry, ArrayRef<Array> inputs) {
            << entry.getName() << "' takes " << entry.getNumArguments()
            << " inputs, but got " << inputs.size();
   for (auto [input, argument] : llvm::zip(inputs, entry.getArguments())) {
-    Type element = getElementTypeOrSelf(argument);
-    if (!(element.isIndex() ? input.element.isInteger(64)
-                            : input.element == element) ||
+    if (Array::storedType(input.element) !=
+            Array::storedType(getElementTypeOrSelf(argument)) ||
         failed(verifyCompatibleShape(input.shape, shapeOf(argument.getType()))))
       return emitError(argument.getLoc(), "an input of ")
              << input.typeName() << " does not fit " << argument.getType();

@@ -10,8 +10,8 @@
 
 namespace tile {
 
-/// Row-major, little-endian elements. A scalar has an empty shape, and an index
-/// is an i64.
+/// Row-major, little-endian elements. A scalar has an empty shape, and an i1 is
+/// a byte of 0 or 1.
 struct Array {
   Type element;
   Shape shape;
@@ -32,6 +32,9 @@ struct Array {
   /// The values if there are few, else the first ones and a hash of the bits.
   std::string summary() const;
 
+  /// The element of an array that holds such values: an index is an i64, and a
+  /// signed integer is signless.
+  static Type storedType(Type element);
   static size_t elementBytes(Type element);
   static bool fitsInMemory(uint64_t bytes);
 };

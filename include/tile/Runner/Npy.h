@@ -12,7 +12,7 @@ struct ForeignDtypeError : llvm::ErrorInfo<ForeignDtypeError> {
   static char ID; // NOLINT(readability-identifier-naming)
 
   explicit ForeignDtypeError(StringRef descr) : descr(descr) {}
-  /// As `uint8`, where the dtype is a number.
+  /// As `complex64`, where the dtype is a number.
   std::string name() const;
   void log(raw_ostream &os) const override;
   std::error_code convertToErrorCode() const override {
