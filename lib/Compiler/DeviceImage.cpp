@@ -154,6 +154,26 @@ static Function *createUnpacker(Function &kernel) {
   return entry;
 }
 
+/// A TileEmulatedLimits.
+static Constant *createLimits(Function &kernel) {
+  Module &module = *kernel.getParent();
+  const DataLayout &layout = module.getDataLayout();
+  uint64_t parameterBytes = 0;
+  for (Type *type : kernel.getFunctionType()->params())
+    parameterBytes = alignTo(parameterBytes, layout.getABITypeAlign(type)) +
+                     layout.getTypeAllocSize(type);
+  // Blocks have one dimension, which comes first in the attribute.
+  uint64_t threads = 1024;
+  kernel.getFnAttribute("nvvm.maxntid")
+      .getValueAsString()
+      .consumeInteger(10, threads);
+  std::array<uint64_t, 3> fields{parameterBytes, threads,
+                                 tile::kPortableSharedBytes};
+  Constant *limits = ConstantDataArray::get(module.getContext(), fields);
+  return new GlobalVariable(module, limits->getType(), /*isConstant=*/true,
+                            GlobalValue::PrivateLinkage, limits);
+}
+
 /// An array of TileEmulatedSymbol, which ends with a null name.
 static Expected<Constant *> adaptToEmulator(Module &kernels) {
   IRBuilder<> b(kernels.getContext());
@@ -187,10 +207,11 @@ static Expected<Constant *> adaptToEmulator(Module &kernels) {
       continue;
     if (Error error = instrumenter.instrument(*function))
       return error;
+    add(function->getName(), createUnpacker(*function), 0);
+    add(TILE_EMULATED_LIMITS, createLimits(*function), 0);
     function->setCallingConv(CallingConv::C);
     function->setAttributes({});
     function->setLinkage(GlobalValue::InternalLinkage);
-    add(function->getName(), createUnpacker(*function), 0);
   }
   symbols.push_back(Constant::getNullValue(symbolType));
   return ConstantArray::get(ArrayType::get(symbolType, symbols.size()),

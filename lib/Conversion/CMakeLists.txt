@@ -1,5 +1,6 @@
 tile_add_library(TileConversion LINKS TileTransforms SOURCES
   GPUToNVVM/GPUToNVVM.cpp
+  GPUToNVVM/LongParameters.cpp
   GPUToNVVM/OutlineKernels.cpp
   KernelToLLVM/CFunction.cpp
   KernelToLLVM/DeviceCalls.cpp

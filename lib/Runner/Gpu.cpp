@@ -16,10 +16,19 @@ static llvm::Error check(int status) {
                      : llvm::createStringError(tileGpuLastError());
 }
 
+/// PTX runs on the chip that it was made for, and on later ones.
+static bool isGpuOlderThan(StringRef name) {
+  const Chip *chip = findChip(name);
+  int capability = 0;
+  return chip && tileGpuComputeCapability(&capability) == 0 &&
+         capability < chip->capability;
+}
+
 bool tile::usesEmulator(const RunOptions &options) {
   std::array<char, 1> name{};
   return options.compile.emulate || options.collectStats ||
-         tileGpuDeviceName(name.data(), name.size()) != 0;
+         tileGpuDeviceName(name.data(), name.size()) != 0 ||
+         isGpuOlderThan(options.compile.chip);
 }
 
 static llvm::Error callOnDevice(const Jit &jit, Call &call,
@@ -74,7 +83,11 @@ llvm::Error tile::callOnGpu(StringRef object, Call &call,
   // The emulator serves one thread at a time.
   static std::mutex turn;
   std::scoped_lock lock(turn);
-  tileGpuUseDriver(usesEmulator(options) ? tileEmulatorDriver() : nullptr);
+  if (usesEmulator(options))
+    tileGpuUseDriverWithExtras(tileEmulatorDriver(),
+                               tileEmulatorDriverExtras());
+  else
+    tileGpuUseDriver(nullptr);
   llvm::scope_exit restore([] { tileGpuUseDriver(nullptr); });
   tileEmulatorSetQuiet(options.quiet);
   std::array<char, 256> name{};

@@ -23,6 +23,8 @@ static llvm::Error defineRuntime(llvm::orc::LLJIT &engine) {
         llvm::JITSymbolFlags::Exported};
   };
   add("tileGpuLaunch", tileGpuLaunch);
+  add("tileGpuLaunchLong", tileGpuLaunchLong);
+  add("tileGpuPlaceConstants", tileGpuPlaceConstants);
   add("tileGpuFindConstant", tileGpuFindConstant);
   add("tileGpuRead", tileGpuRead);
   add("tileGpuWait", tileGpuWait);

@@ -1,3 +1,13 @@
+// A call makes three things once for each context: the module of its object's
+// kernels, the block of its constants, and the pool for scratch memory. Each is
+// found without a lock, in a list that grows only at its head.
+//
+// Any stream may be being captured into a graph meanwhile, the caller's or
+// another thread's. CUDA then refuses calls that the graph would not record,
+// and ruins the capture, unless the calling thread has relaxed its capture
+// mode. No graph depends on those calls here, so each is made in the relaxed
+// mode.
+
 #include "tile/Runtime/Gpu.h"
 
 #include "tile/Runtime/Driver.h"
@@ -8,26 +18,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-/// A handle that belongs to one context: a module's, or a memory pool's.
+typedef struct TileGpuLoadedModule Resource;
+
+typedef struct ResourceKind {
+  int (*create)(void **handle, const void *source, void *stream);
+  void (*destroy)(const Resource *resource);
+} ResourceKind;
+
+/// A handle that belongs to one context.
 struct TileGpuLoadedModule {
+  const ResourceKind *kind;
   const TileGpuDriver *driver;
+  const TileGpuDriverExtras *extras;
   /// Unlike a context's address, its id is never used again.
   unsigned long long context;
   void *handle;
-  struct TileGpuLoadedModule *next;
+  Resource *next;
 };
 
 static TileGpuDriver cuda;
+static TileGpuDriverExtras cudaExtras;
+static const TileGpuDriverExtras noExtras;
 static char whyNoCuda[256];
 static pthread_once_t cudaOnce = PTHREAD_ONCE_INIT;
-static pthread_mutex_t handlesLock = PTHREAD_MUTEX_INITIALIZER;
-static struct TileGpuLoadedModule *pools;
+/// Held to change any list of resources.
+static pthread_mutex_t resourcesLock = PTHREAD_MUTEX_INITIALIZER;
+static Resource *pools;
+/// What unloaded objects left in contexts that were not current.
+static Resource *abandoned;
 static _Thread_local const TileGpuDriver *driver;
+static _Thread_local const TileGpuDriverExtras *extras;
 static _Thread_local char lastError[512];
 
 const char *tileGpuLastError(void) { return lastError; }
 
-void tileGpuUseDriver(const TileGpuDriver *chosen) { driver = chosen; }
+void tileGpuUseDriverWithExtras(const TileGpuDriver *chosen,
+                                const TileGpuDriverExtras *chosenExtras) {
+  driver = chosen;
+  extras = chosenExtras ? chosenExtras : &noExtras;
+}
+
+void tileGpuUseDriver(const TileGpuDriver *chosen) {
+  tileGpuUseDriverWithExtras(chosen, NULL);
+}
 
 static int fail(int code, const char *what, const char *why) {
   snprintf(lastError, sizeof lastError, "%s: %s", what, why);
@@ -73,6 +106,10 @@ static void loadCuda(void) {
   isNeeded = 0;
   TILE_DRIVER_POOL_FUNCTIONS(LOAD)
 #undef LOAD
+#define LOAD(field, symbol, parameters)                                        \
+  loadSymbol(library, #symbol, (void *)&cudaExtras.field, isNeeded);
+  TILE_DRIVER_EXTRA_FUNCTIONS(LOAD)
+#undef LOAD
 }
 
 /// Leaves a context current, as the CUDA runtime API would.
@@ -81,7 +118,7 @@ static int enter(void **context) {
     pthread_once(&cudaOnce, loadCuda);
     if (whyNoCuda[0])
       return fail(TileDriverNoDevice, "loading the CUDA driver", whyNoCuda);
-    driver = &cuda;
+    tileGpuUseDriverWithExtras(&cuda, &cudaExtras);
   }
   // Before cuInit, asking fails; either way there is no context yet.
   if (driver->contextGetCurrent(context) == 0 && *context)
@@ -110,17 +147,49 @@ int tileGpuDeviceName(char *name, int size) {
   return check(driver->deviceGetName(name, size, device), "naming the GPU");
 }
 
+int tileGpuComputeCapability(int *capability) {
+  ENTER();
+  const char *what = "finding the GPU's compute capability";
+  if (!extras->deviceGetAttribute)
+    return fail(TileDriverNotSupported, what, "the driver does not tell");
+  int device = 0, major = 0, minor = 0;
+  TRY(contextGetDevice(&device), what);
+  int code =
+      extras->deviceGetAttribute(&major, TileDriverCapabilityMajor, device);
+  if (code == 0)
+    code =
+        extras->deviceGetAttribute(&minor, TileDriverCapabilityMinor, device);
+  *capability = 10 * major + minor;
+  return check(code, what);
+}
+
+/// Sets the thread's capture mode, and returns the one that it had.
+static int swapCaptureMode(const TileGpuDriverExtras *functions, int mode) {
+  if (functions->exchangeCaptureMode)
+    (void)functions->exchangeCaptureMode(&mode);
+  return mode;
+}
+
+/// Returns the status of the driver's call, made in the relaxed capture mode.
+#define RETURN_RELAXED(call, what)                                             \
+  do {                                                                         \
+    int mode = swapCaptureMode(extras, TileDriverRelaxedCapture);              \
+    int code = check(driver->call, what);                                      \
+    swapCaptureMode(extras, mode);                                             \
+    return code;                                                               \
+  } while (0)
+
 int tileGpuAllocate(void **device, int64_t bytes, void *stream) {
   ENTER();
-  return check(driver->allocate(device, (size_t)bytes, stream),
-               "allocating device memory");
+  RETURN_RELAXED(allocate(device, (size_t)bytes, stream),
+                 "allocating device memory");
 }
 
 int tileGpuFree(void *device, void *stream) {
   if (!device)
     return 0;
   ENTER();
-  return check(driver->release(device, stream), "freeing device memory");
+  RETURN_RELAXED(release(device, stream), "freeing device memory");
 }
 
 int tileGpuWrite(void *device, const void *host, int64_t bytes, void *stream) {
@@ -131,62 +200,117 @@ int tileGpuWrite(void *device, const void *host, int64_t bytes, void *stream) {
   return 0;
 }
 
-int tileGpuRead(void *host, const void *device, int64_t bytes, void *stream) {
-  ENTER();
+/// Work that is being captured does not run, so waiting for it would only ruin
+/// the capture.
+static int checkCanWait(void *stream) {
+  const char *what = "waiting for the stream";
+  int status = 0;
+  int code = extras->streamIsCapturing
+                 ? extras->streamIsCapturing(stream, &status)
+                 : 0;
+  if (code == 0 && status != 0)
+    return fail(TileDriverCaptureUnsupported, what,
+                "it is being captured into a graph");
+  return check(code, what);
+}
+
+static int copyAndWait(void *host, const void *device, int64_t bytes,
+                       void *stream) {
   if (bytes != 0)
     TRY(copyToHost(host, device, (size_t)bytes, stream),
         "copying from the device");
-  return tileGpuWait(stream);
-}
-
-int tileGpuWait(void *stream) {
-  ENTER();
   return check(driver->streamSynchronize(stream), "waiting for the stream");
 }
 
-typedef int CreateHandle(void **handle, const void *argument);
-
-static int findOrCreate(struct TileGpuLoadedModule **list,
-                        unsigned long long context, CreateHandle *create,
-                        const void *argument, void **handle) {
-  struct TileGpuLoadedModule *known = *list;
-  while (known && (known->context != context || known->driver != driver))
-    known = known->next;
-  if (known) {
-    *handle = known->handle;
-    return 0;
-  }
-  known = malloc(sizeof *known);
-  if (!known)
-    return fail(TileDriverOutOfMemory, "preparing the context",
-                "out of memory");
-  int code = create(handle, argument);
-  if (code != 0) {
-    free(known);
-    return code;
-  }
-  *known = (struct TileGpuLoadedModule){driver, context, *handle, *list};
-  *list = known;
-  return 0;
+int tileGpuRead(void *host, const void *device, int64_t bytes, void *stream) {
+  ENTER();
+  int status = checkCanWait(stream);
+  if (status != 0)
+    return status;
+  int mode = swapCaptureMode(extras, TileDriverRelaxedCapture);
+  status = copyAndWait(host, device, bytes, stream);
+  swapCaptureMode(extras, mode);
+  return status;
 }
 
-/// The current context's handle in `list`, which `create` makes once.
-static int handleIn(struct TileGpuLoadedModule **list, CreateHandle *create,
-                    const void *argument, void **handle) {
+int tileGpuWait(void *stream) { return tileGpuRead(NULL, NULL, 0, stream); }
+
+static Resource *find(Resource **list, const ResourceKind *kind,
+                      unsigned long long context) {
+  Resource *known = __atomic_load_n(list, __ATOMIC_ACQUIRE);
+  while (known && (known->kind != kind || known->context != context ||
+                   known->driver != driver))
+    known = known->next;
+  return known;
+}
+
+/// Only the current context is known to be alive. Another may have been
+/// destroyed, and then its handles must not reach the driver, even to ask.
+static void destroyAbandoned(const TileGpuDriver *owner) {
+  void *context = NULL;
+  unsigned long long id = 0;
+  if (!abandoned || owner->contextGetCurrent(&context) != 0 || !context ||
+      owner->contextGetId(context, &id) != 0)
+    return;
+  for (Resource **link = &abandoned; *link;) {
+    Resource *resource = *link;
+    if (resource->driver != owner || resource->context != id) {
+      link = &resource->next;
+      continue;
+    }
+    *link = resource->next;
+    int mode = swapCaptureMode(resource->extras, TileDriverRelaxedCapture);
+    resource->kind->destroy(resource);
+    swapCaptureMode(resource->extras, mode);
+    free(resource);
+  }
+}
+
+static int create(Resource **list, const ResourceKind *kind,
+                  unsigned long long context, const void *source,
+                  void *stream) {
+  destroyAbandoned(driver);
+  Resource *made = malloc(sizeof *made);
+  if (!made)
+    return fail(TileDriverOutOfMemory, "preparing the context",
+                "out of memory");
+  *made = (Resource){kind, driver, extras, context, NULL, *list};
+  int mode = swapCaptureMode(extras, TileDriverRelaxedCapture);
+  int code = kind->create(&made->handle, source, stream);
+  swapCaptureMode(extras, mode);
+  if (code != 0)
+    free(made);
+  else
+    __atomic_store_n(list, made, __ATOMIC_RELEASE);
+  return code;
+}
+
+/// The current context's handle of that kind, which is made from `source` once.
+/// A failure leaves nothing behind, so the next call tries again.
+static int handleIn(Resource **list, const ResourceKind *kind,
+                    const void *source, void *stream, void **handle) {
   ENTER();
   unsigned long long id = 0;
   TRY(contextGetId(context, &id), "identifying the context");
-  pthread_mutex_lock(&handlesLock);
-  int status = findOrCreate(list, id, create, argument, handle);
-  pthread_mutex_unlock(&handlesLock);
+  int status = 0;
+  Resource *known = find(list, kind, id);
+  if (!known) {
+    pthread_mutex_lock(&resourcesLock);
+    if (!find(list, kind, id))
+      status = create(list, kind, id, source, stream);
+    known = find(list, kind, id);
+    pthread_mutex_unlock(&resourcesLock);
+  }
+  *handle = known ? known->handle : NULL;
   return status;
 }
 
 /// The application's own pool gives its free memory back whenever the host
 /// waits, and getting it again takes longer than most kernels. A null pool
 /// stands for that one.
-static int createPool(void **pool, const void *unused) {
-  (void)unused;
+static int createPool(void **pool, const void *source, void *stream) {
+  (void)source;
+  (void)stream;
   *pool = NULL;
   if (!driver->poolCreate || !driver->poolSetAttribute ||
       !driver->allocateFromPool)
@@ -206,13 +330,15 @@ static int createPool(void **pool, const void *unused) {
 }
 
 static int allocateScratch(void **device, uint64_t bytes, void *stream) {
+  static const ResourceKind kind = {createPool, NULL};
   void *pool = NULL;
-  int status = handleIn(&pools, createPool, NULL, &pool);
+  int status = handleIn(&pools, &kind, NULL, stream, &pool);
   if (status != 0)
     return status;
-  return pool ? check(driver->allocateFromPool(device, bytes, pool, stream),
-                      "allocating device memory")
-              : tileGpuAllocate(device, (int64_t)bytes, stream);
+  if (!pool)
+    return tileGpuAllocate(device, (int64_t)bytes, stream);
+  RETURN_RELAXED(allocateFromPool(device, bytes, pool, stream),
+                 "allocating device memory");
 }
 
 void *tileGpuReserve(TileGpuSlot *slot, uint64_t bytes, void *stream) {
@@ -226,12 +352,18 @@ void *tileGpuReserve(TileGpuSlot *slot, uint64_t bytes, void *stream) {
   return slot->device;
 }
 
-static int loadModule(void **handle, const void *image) {
+static int loadModule(void **handle, const void *image, void *stream) {
+  (void)stream;
   return check(driver->moduleLoadData(handle, image), "loading the kernels");
 }
 
+static void unloadModule(const Resource *module) {
+  (void)module->driver->moduleUnload(module->handle);
+}
+
 static int handleOf(TileGpuModule *module, void **handle) {
-  return handleIn(&module->loaded, loadModule, module->image, handle);
+  static const ResourceKind kind = {loadModule, unloadModule};
+  return handleIn(&module->loaded, &kind, module->image, NULL, handle);
 }
 
 int tileGpuLaunch(TileGpuModule *module, const char *kernel, int64_t blocks,
@@ -254,21 +386,119 @@ int tileGpuLaunch(TileGpuModule *module, const char *kernel, int64_t blocks,
                kernel);
 }
 
+/// The words travel as a kernel's parameters. A copy would be simpler, but a
+/// graph would record only its source's address, which is on the stack.
+static int storeWords(TileGpuModule *module, uint64_t *device, void **words,
+                      int64_t count, void *stream) {
+  void *parameters[1 + TileGpuStoredWords] = {(void *)&device};
+  for (int64_t i = 0; i < TileGpuStoredWords; ++i)
+    parameters[1 + i] = words[i < count ? i : 0];
+  return tileGpuLaunch(module, TILE_GPU_STORE_KERNEL, 1, 1, 0, parameters,
+                       stream);
+}
+
+int tileGpuLaunchLong(TileGpuModule *module, const char *kernel, int64_t blocks,
+                      int64_t threads, int64_t sharedBytes, void **parameters,
+                      void *stream, int64_t count) {
+  enum { kDirect = TileGpuParameterWords - 1 };
+  int64_t stores = (count - kDirect - 1) / TileGpuStoredWords + 1;
+  void *others = NULL;
+  int status = allocateScratch(
+      &others, (uint64_t)stores * TileGpuStoredWords * sizeof(uint64_t),
+      stream);
+  if (status != 0)
+    return status;
+  for (int64_t i = kDirect; status == 0 && i < count; i += TileGpuStoredWords)
+    status = storeWords(module, (uint64_t *)others + (i - kDirect),
+                        parameters + i, count - i, stream);
+  void *direct[TileGpuParameterWords];
+  memcpy((void *)direct, (const void *)parameters, kDirect * sizeof *direct);
+  direct[kDirect] = (void *)&others;
+  if (status == 0)
+    status = tileGpuLaunch(module, kernel, blocks, threads, sharedBytes, direct,
+                           stream);
+  int freed = tileGpuFree(others, stream);
+  return status != 0 ? status : freed;
+}
+
+/// Unlike memory from `allocate`, a context's own is freed with the context.
+static int hasContextMemory(const TileGpuDriverExtras *functions) {
+  return functions->allocateInContext && functions->releaseInContext;
+}
+
+static int copyConstants(char *block, const TileGpuConstant *constant,
+                         void *stream) {
+  for (; constant; constant = constant->next)
+    if (constant->bytes != 0)
+      TRY(copyToDevice(block + constant->offset, constant->data,
+                       constant->bytes, stream),
+          "uploading the constants");
+  return 0;
+}
+
+static int uploadOn(void *stream, void **block, const TileGpuConstant *last) {
+  size_t bytes = last->offset + (last->bytes ? last->bytes : 1);
+  int isOwned = hasContextMemory(extras);
+  int code = check(isOwned ? extras->allocateInContext(block, bytes)
+                           : driver->allocate(block, bytes, stream),
+                   "allocating device memory for the constants");
+  if (code != 0)
+    return code;
+  code = copyConstants(*block, last, stream);
+  // After this wait, any stream may read the block, or it may be freed.
+  int waited = driver->streamSynchronize(stream);
+  if (code == 0)
+    code = check(waited, "uploading the constants");
+  if (code != 0)
+    (void)(isOwned ? extras->releaseInContext(*block)
+                   : driver->release(*block, stream));
+  return code;
+}
+
+/// A stream of its own keeps the upload out of a graph that is being captured,
+/// and from waiting for the caller's earlier work.
+static int upload(void **block, const void *constants, void *stream) {
+  if (!extras->streamCreate || !extras->streamDestroy)
+    return uploadOn(stream, block, constants);
+  int code = check(extras->streamCreate(&stream, TileDriverNonBlockingStream),
+                   "making a stream for the constants");
+  if (code != 0)
+    return code;
+  code = uploadOn(stream, block, constants);
+  (void)extras->streamDestroy(stream);
+  return code;
+}
+
+static void freeConstants(const Resource *block) {
+  (void)(hasContextMemory(block->extras)
+             ? block->extras->releaseInContext(block->handle)
+             : block->driver->release(block->handle, NULL));
+}
+
+int tileGpuPlaceConstants(TileGpuModule *module,
+                          const TileGpuConstant *constants, void **block,
+                          void *stream) {
+  static const ResourceKind kind = {upload, freeConstants};
+  return handleIn(&module->loaded, &kind, constants, stream, block);
+}
+
 int tileGpuFindConstant(TileGpuModule *module, const char *name,
                         void **device) {
   void *handle = NULL;
   int status = handleOf(module, &handle);
-  return status != 0
-             ? status
-             : check(driver->moduleGetGlobal(device, NULL, handle, name), name);
+  if (status != 0)
+    return status;
+  RETURN_RELAXED(moduleGetGlobal(device, NULL, handle, name), name);
 }
 
 void tileGpuUnload(TileGpuModule *module) {
+  pthread_mutex_lock(&resourcesLock);
   while (module->loaded) {
-    struct TileGpuLoadedModule *loaded = module->loaded;
-    module->loaded = loaded->next;
-    // This fails only if the context is gone, and the module with it.
-    (void)loaded->driver->moduleUnload(loaded->handle);
-    free(loaded);
+    Resource *resource = module->loaded;
+    module->loaded = resource->next;
+    resource->next = abandoned;
+    abandoned = resource;
+    destroyAbandoned(resource->driver);
   }
+  pthread_mutex_unlock(&resourcesLock);
 }

@@ -24,8 +24,15 @@ struct Chip {
   llvm::StringLiteral name;
   /// The least PTX version that has it, as an LLVM feature.
   llvm::StringLiteral ptx;
+  /// The most that one block may ask for on this very chip.
   int64_t sharedBytes;
+  /// The number in its name.
+  int capability = 0;
 };
+
+/// The shared memory that a block can count on. The PTX for any chip also runs
+/// on sm_120, which has no more than this.
+constexpr int64_t kPortableSharedBytes = int64_t{99} * 1024;
 
 /// Null if `--chip` may not name it.
 const Chip *findChip(llvm::StringRef name);

@@ -51,6 +51,18 @@ extern "C" {
   X(allocateFromPool, cuMemAllocFromPoolAsync,                                 \
     (void **device, size_t bytes, void *pool, void *stream))
 
+/* A driver may lack any of these. A call then cannot be its context's first
+ * while a graph is being captured, and constants come from `allocate`. */
+#define TILE_DRIVER_EXTRA_FUNCTIONS(X)                                         \
+  X(deviceGetAttribute, cuDeviceGetAttribute,                                  \
+    (int *value, int attribute, int device))                                   \
+  X(exchangeCaptureMode, cuThreadExchangeStreamCaptureMode, (int *mode))       \
+  X(streamIsCapturing, cuStreamIsCapturing, (void *stream, int *status))       \
+  X(streamCreate, cuStreamCreate, (void **stream, unsigned flags))             \
+  X(streamDestroy, cuStreamDestroy_v2, (void *stream))                         \
+  X(allocateInContext, cuMemAlloc_v2, (void **device, size_t bytes))           \
+  X(releaseInContext, cuMemFree_v2, (void *device))
+
 typedef struct TileGpuPoolProperties {
   int allocationType, handleTypes, locationType, device;
   size_t unused[9];
@@ -60,8 +72,11 @@ enum {
   TileDriverInvalidValue = 1,
   TileDriverOutOfMemory = 2,
   TileDriverNoDevice = 100,
+  TileDriverInvalidPtx = 218,
   TileDriverNotFound = 500,
   TileDriverLaunchFailed = 719,
+  TileDriverNotSupported = 801,
+  TileDriverCaptureUnsupported = 900,
   /* The function attribute that lets a launch ask for more than the default. */
   TileDriverMaxDynamicSharedBytes = 8,
   TileDriverDefaultSharedBytes = 48 * 1024,
@@ -69,6 +84,11 @@ enum {
   TileDriverDeviceLocation = 1,
   /* The pool attribute for the free bytes that it keeps. */
   TileDriverReleaseThreshold = 4,
+  /* The device attributes for the two parts of its compute capability. */
+  TileDriverCapabilityMajor = 75,
+  TileDriverCapabilityMinor = 76,
+  TileDriverRelaxedCapture = 2,
+  TileDriverNonBlockingStream = 1,
 };
 
 typedef struct TileGpuDriver {
@@ -76,12 +96,20 @@ typedef struct TileGpuDriver {
 #define TILE_DRIVER_FIELD(field, symbol, parameters) int(*field) parameters;
   TILE_DRIVER_FUNCTIONS(TILE_DRIVER_FIELD)
   TILE_DRIVER_POOL_FUNCTIONS(TILE_DRIVER_FIELD)
-#undef TILE_DRIVER_FIELD
 } TileGpuDriver;
+
+/* These have a table of their own, so that a TileGpuDriver keeps its size. */
+typedef struct TileGpuDriverExtras {
+  TILE_DRIVER_EXTRA_FUNCTIONS(TILE_DRIVER_FIELD)
+#undef TILE_DRIVER_FIELD
+} TileGpuDriverExtras;
 
 /* Sends the calling thread's later calls to `driver`, or with null to CUDA's.
  */
 void tileGpuUseDriver(const TileGpuDriver *driver);
+/* The same, for a driver that has some of the extra functions. */
+void tileGpuUseDriverWithExtras(const TileGpuDriver *driver,
+                                const TileGpuDriverExtras *extras);
 
 #ifdef __cplusplus
 }

@@ -13,6 +13,9 @@ extern "C" {
 
 /* For tileGpuUseDriver. */
 const TileGpuDriver *tileEmulatorDriver(void);
+/* For tileGpuUseDriverWithExtras. Without them, uploading an object's constants
+ * counts as a wait for the stream. */
+const TileGpuDriverExtras *tileEmulatorDriverExtras(void);
 
 typedef struct TileEmulatorCounts {
   uint64_t launches, bytesLoaded, bytesStored;
@@ -39,6 +42,15 @@ typedef struct TileEmulatedSymbol {
   void *address;
   uint64_t bytes;
 } TileEmulatedSymbol;
+
+/* What a card would learn of a kernel from its PTX. The symbol for it follows
+ * the kernel's, has no bytes, and is named TILE_EMULATED_LIMITS. */
+typedef struct TileEmulatedLimits {
+  uint64_t parameterBytes, mostThreads;
+  /* What every chip that can run the kernel gives a block. */
+  uint64_t mostSharedBytes;
+} TileEmulatedLimits;
+#define TILE_EMULATED_LIMITS ".limits"
 
 enum TileAccess { TileLoad, TileStore, TileAtomic };
 enum TileRegister { TileThreadIndex, TileBlockIndex, TileGridSize };

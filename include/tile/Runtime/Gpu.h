@@ -17,6 +17,8 @@ const char *tileGpuLastError(void);
 
 /* Fails if there is no driver or no device. */
 int tileGpuDeviceName(char *name, int size);
+/* As in a chip's name: 86 for sm_86. */
+int tileGpuComputeCapability(int *capability);
 
 /* These are ordered on `stream`, a CUstream or null. Reading also waits for it.
  */
@@ -28,7 +30,7 @@ int tileGpuWait(void *stream);
 
 /* The rest is for generated code. */
 
-/* An object's kernels, loaded once into each context that runs one. */
+/* An object's kernels and constants, loaded once into each context. */
 typedef struct TileGpuModule {
   const void *image;
   struct TileGpuLoadedModule *loaded;
@@ -40,13 +42,39 @@ typedef struct TileGpuSlot {
   uint64_t bytes;
 } TileGpuSlot;
 
+/* A constant, and its place in the block of device memory that holds them all.
+ * The list starts with the one that ends the block. */
+typedef struct TileGpuConstant {
+  const void *data;
+  uint64_t bytes, offset;
+  const struct TileGpuConstant *next;
+} TileGpuConstant;
+
+/* A kernel's parameters may take 4 KiB, and each takes at most a word. One that
+ * needs more takes all but one of these, and then the address of the others in
+ * device memory. The image's TILE_GPU_STORE_KERNEL puts them there: it takes an
+ * address and TileGpuStoredWords words. */
+enum { TileGpuParameterWords = 512, TileGpuStoredWords = 256 };
+#define TILE_GPU_STORE_KERNEL "__tile_store_parameters"
+
 int tileGpuLaunch(TileGpuModule *module, const char *kernel, int64_t blocks,
                   int64_t threads, int64_t sharedBytes, void **parameters,
                   void *stream);
+/* For `count` parameters, more than TileGpuParameterWords, of a word each. */
+int tileGpuLaunchLong(TileGpuModule *module, const char *kernel, int64_t blocks,
+                      int64_t threads, int64_t sharedBytes, void **parameters,
+                      void *stream, int64_t count);
+/* The block that holds `constants`, ready for use on any stream. */
+int tileGpuPlaceConstants(TileGpuModule *module,
+                          const TileGpuConstant *constants, void **block,
+                          void *stream);
+/* For objects whose constants are in their PTX. */
 int tileGpuFindConstant(TileGpuModule *module, const char *name, void **device);
 /* Null if the memory is not to be had. */
 void *tileGpuReserve(TileGpuSlot *slot, uint64_t bytes, void *stream);
-/* For code that is about to be unmapped. No kernel of it may be running. */
+/* For code that is about to be unmapped. No kernel of it may be running. What
+ * it holds in a context that is not current is freed when the runtime next
+ * loads or unloads something there, or else with that context. */
 void tileGpuUnload(TileGpuModule *module);
 
 #ifdef __cplusplus

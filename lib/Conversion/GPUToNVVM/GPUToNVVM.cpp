@@ -1,7 +1,7 @@
 #include "tile/Conversion/Passes.h"
 
+#include "LongParameters.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
-
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "tile/Conversion/TypeConverter.h"
 #include "llvm/ADT/StringExtras.h"
@@ -13,15 +13,14 @@ namespace tile {
 
 using namespace tile;
 
-/// The shared memory is the most that one block may ask for.
 static constexpr std::array<Chip, 7> kChips{{
-    {"sm_80", "+ptx80", 163 * 1024},
-    {"sm_86", "+ptx80", 99 * 1024},
-    {"sm_87", "+ptx80", 163 * 1024},
-    {"sm_89", "+ptx80", 99 * 1024},
-    {"sm_90", "+ptx80", 227 * 1024},
-    {"sm_100", "+ptx86", 227 * 1024},
-    {"sm_120", "+ptx87", 99 * 1024},
+    {"sm_80", "+ptx80", 163 * 1024, 80},
+    {"sm_86", "+ptx80", 99 * 1024, 86},
+    {"sm_87", "+ptx80", 163 * 1024, 87},
+    {"sm_89", "+ptx80", 99 * 1024, 89},
+    {"sm_90", "+ptx80", 227 * 1024, 90},
+    {"sm_100", "+ptx86", 227 * 1024, 100},
+    {"sm_120", "+ptx87", 99 * 1024, 120},
 }};
 
 const Chip *tile::findChip(StringRef name) {
@@ -67,6 +66,7 @@ struct ConvertKernelsToNVVM
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
     if (failed(convertToLLVM(getOperation(), converter, std::move(patterns))))
       return signalPassFailure();
+    shortenParameterLists(getOperation());
     // Upstream defines the dynamic shared memory, as an array of no bytes. Only
     // a declaration gets the memory that a launch asks for.
     for (auto global : getOperation().getOps<LLVM::GlobalOp>())

@@ -6,6 +6,8 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
+#include <unordered_map>
+
 namespace tile {
 #define GEN_PASS_DEF_OUTLINEKERNELSPASS
 #include "tile/Conversion/Passes.h.inc"
@@ -29,17 +31,101 @@ static void localizeConstants(gpu::LaunchOp launch) {
   });
 }
 
-/// Upstream's pass makes a module for each kernel, and so a load for each.
-static void outline(gpu::LaunchOp launch, gpu::GPUModuleOp kernels,
-                    const Twine &name) {
+/// Only the host knows where the runtime put a constant array, so a kernel gets
+/// each as an operand.
+static void hoistArrays(gpu::LaunchOp launch) {
+  DenseMap<Attribute, Value> hoisted;
+  launch.walk([&](memref::GetGlobalOp use) {
+    auto [known, isNew] = hoisted.try_emplace(use.getNameAttr(), use);
+    if (isNew)
+      return use->moveBefore(launch);
+    use.replaceAllUsesWith(known->second);
+    use.erase();
+  });
+}
+
+/// The object holds the arrays only for the runtime to upload, so it exports
+/// none and drops those that nothing reads.
+static void hideArrays(ModuleOp module) {
+  DenseMap<StringAttr, SmallVector<memref::GetGlobalOp>> uses;
+  for (auto function : module.getOps<func::FuncOp>())
+    function.walk([&](memref::GetGlobalOp use) {
+      uses[use.getNameAttr().getAttr()].push_back(use);
+    });
+  unsigned count = 0;
+  for (auto array :
+       llvm::make_early_inc_range(module.getOps<memref::GlobalOp>())) {
+    auto found = uses.find(array.getSymNameAttr());
+    if (found == uses.end()) {
+      array.erase();
+      continue;
+    }
+    // This cannot be the name of a C function, whatever its prefix.
+    array.setSymName(("__tile_constant_" + Twine(count++)).str());
+    array.setPrivate();
+    for (memref::GetGlobalOp use : found->second)
+      use.setName(array.getSymName());
+  }
+}
+
+namespace {
+
+/// One module for all kernels, in which equal ones share a function. Upstream's
+/// pass makes a module for each kernel, and so a load for each.
+class KernelSet {
+public:
+  explicit KernelSet(gpu::GPUModuleOp module) : module(module) {}
+
+  void outline(gpu::LaunchOp launch, const Twine &name);
+
+private:
+  gpu::GPUFuncOp insert(gpu::GPUFuncOp kernel, const Twine &name);
+
+  gpu::GPUModuleOp module;
+  std::unordered_map<size_t, SmallVector<gpu::GPUFuncOp, 1>> byHash;
+};
+
+} // namespace
+
+/// Covers all but which value each operand is.
+static size_t hashOf(gpu::GPUFuncOp kernel) {
+  llvm::hash_code hash(0);
+  kernel.walk([&](Operation *op) {
+    hash =
+        llvm::hash_combine(hash, OperationEquivalence::computeHash(
+                                     op, OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::IgnoreLocations));
+  });
+  return hash;
+}
+
+/// Takes `kernel`, and returns it or an equal one.
+gpu::GPUFuncOp KernelSet::insert(gpu::GPUFuncOp kernel, const Twine &name) {
+  SmallVector<gpu::GPUFuncOp, 1> &candidates = byHash[hashOf(kernel)];
+  for (gpu::GPUFuncOp known : candidates) {
+    kernel.setName(known.getName());
+    if (OperationEquivalence::isEquivalentTo(
+            known, kernel, OperationEquivalence::IgnoreLocations)) {
+      kernel.erase();
+      return known;
+    }
+  }
+  kernel.setName(name.str());
+  module.push_back(kernel);
+  return candidates.emplace_back(kernel);
+}
+
+void KernelSet::outline(gpu::LaunchOp launch, const Twine &name) {
+  hoistArrays(launch);
   localizeConstants(launch);
   SmallVector<Value> operands;
-  gpu::GPUFuncOp kernel = outlineKernelFunc(launch, name.str(), operands);
-  kernels.push_back(kernel);
-  OpBuilder builder(launch);
+  // The hash covers the name, so all have the same one at first.
+  gpu::GPUFuncOp kernel = outlineKernelFunc(launch, "kernel", operands);
   for (NamedAttribute attribute : launch->getDiscardableAttrs())
     kernel->setAttr(attribute.getName(), attribute.getValue());
-  gpu::LaunchFuncOp::create(builder, launch.getLoc(), kernel,
+  OpBuilder builder(launch);
+  gpu::LaunchFuncOp::create(builder, launch.getLoc(), insert(kernel, name),
                             launch.getGridSizeOperandValues(),
                             launch.getBlockSizeOperandValues(),
                             launch.getDynamicSharedMemorySize(), operands);
@@ -51,36 +137,20 @@ namespace {
 struct OutlineKernels : tile::impl::OutlineKernelsPassBase<OutlineKernels> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto builder = OpBuilder::atBlockEnd(module.getBody());
+    // The verifier searches for it from the top, once for every launch.
+    auto builder = OpBuilder::atBlockBegin(module.getBody());
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     builder.getUnitAttr());
-    auto kernels =
-        gpu::GPUModuleOp::create(builder, module.getLoc(), "__tile_kernels");
-
-    // Numbers make names that PTX accepts, whatever the source's were.
-    unsigned count = 0;
-    DenseMap<StringAttr, StringAttr> renamed;
-    for (auto constant : module.getOps<memref::GlobalOp>()) {
-      StringAttr name =
-          builder.getStringAttr("__tile_constant_" + Twine(count++));
-      renamed[constant.getSymNameAttr()] = name;
-      constant.setSymNameAttr(name);
-      memref::GlobalOp copy = constant.clone();
-      copy.setPublic();
-      copy.setAlignment(16);
-      kernels.push_back(copy);
-    }
-    module.walk([&](memref::GetGlobalOp use) {
-      use.setNameAttr(
-          FlatSymbolRefAttr::get(renamed.lookup(use.getNameAttr().getAttr())));
-    });
+    KernelSet kernels(
+        gpu::GPUModuleOp::create(builder, module.getLoc(), "__tile_kernels"));
     for (auto function : module.getOps<func::FuncOp>()) {
-      count = 0;
+      unsigned count = 0;
       function.walk([&](gpu::LaunchOp launch) {
-        outline(launch, kernels,
-                "tile_" + function.getName() + "_" + Twine(count++));
+        kernels.outline(launch,
+                        "tile_" + function.getName() + "_" + Twine(count++));
       });
     }
+    hideArrays(module);
   }
 };
 

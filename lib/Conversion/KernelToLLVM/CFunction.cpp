@@ -6,6 +6,7 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Dominance.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Scalars.h"
 #include "tile/Transforms/Threads.h"
@@ -55,6 +56,8 @@ private:
   void lower(func::ReturnOp exit);
   void lower(func::CallOp call);
   void rebase(Operation *cast);
+  void checkRuntimeStatus(Value status, Operation *op);
+  void placeConstants();
   void lowerDeviceOp(Operation *op);
 
   func::FuncOp source;
@@ -275,9 +278,32 @@ void CFunctionBuilder::rebase(Operation *op) {
       describe(type, createAddress(b, view), extents, nullptr));
 }
 
+void CFunctionBuilder::checkRuntimeStatus(Value status, Operation *op) {
+  failUnless(b.equal(status, b.zero(status.getType())), op, kDriverFailure);
+}
+
+/// Asks the runtime for all constants at once, and no earlier than needed.
+void CFunctionBuilder::placeConstants() {
+  auto uses = llvm::to_vector(source.getBody().getOps<memref::GetGlobalOp>());
+  if (uses.empty())
+    return;
+  DominanceInfo dominance;
+  Block *block = nullptr;
+  for (memref::GetGlobalOp use : uses)
+    if (dominance.isReachableFromEntry(use->getBlock()))
+      block = dominance.findNearestCommonDominator(
+          block ? block : use->getBlock(), use->getBlock());
+  block = block ? block : entry;
+  auto first = block->getOps<memref::GetGlobalOp>();
+  b.setInsertionPoint(first.empty() ? block->getTerminator() : *first.begin());
+  b.setLoc(uses.front().getLoc());
+  checkRuntimeStatus(device->placeConstants(b), uses.front());
+}
+
 void CFunctionBuilder::lowerDeviceOp(Operation *op) {
   auto [status, result] = device->lower(b, op);
-  failUnless(b.equal(status, b.zero(status.getType())), op, kDriverFailure);
+  if (status)
+    checkRuntimeStatus(status, op);
   if (auto constant = dyn_cast<memref::GetGlobalOp>(op))
     result = describe(constant.getType(), result, {}, nullptr);
   if (result)
@@ -312,6 +338,8 @@ void CFunctionBuilder::lowerBody(Block *first) {
   slots->releaseAll(b);
   b.make<LLVM::ReturnOp>(exit->getArgument(0));
 
+  if (device)
+    placeConstants();
   SmallVector<Operation *> ops;
   body.walk([&](Operation *op) {
     if (isa<RequireOp, cf::AssertOp, ScratchOp, func::ReturnOp>(op) ||

@@ -5,13 +5,15 @@
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/Layout.h"
+#include "tile/Runtime/Gpu.h"
 
 using namespace tile;
 
 /// As in tile/Runtime/Gpu.h.
 static constexpr llvm::StringLiteral kDeclarations = R"mlir(
   llvm.func @tileGpuLaunch(!llvm.ptr, !llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr) -> i32
-  llvm.func @tileGpuFindConstant(!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+  llvm.func @tileGpuLaunchLong(!llvm.ptr, !llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr, i64) -> i32
+  llvm.func @tileGpuPlaceConstants(!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
   llvm.func @tileGpuRead(!llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> i32
   llvm.func @tileGpuWait(!llvm.ptr) -> i32
   llvm.func @tileGpuReserve(!llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
@@ -28,7 +30,7 @@ static constexpr llvm::StringLiteral kDeclarations = R"mlir(
 DeviceCalls::DeviceCalls(ModuleOp module, const KernelTypeConverter &converter,
                          Block *entry, Value stream)
     : module(module), converter(converter), entry(entry), stream(stream),
-      pointer(stream.getType()) {
+      pointer(stream.getType()), symbols(module) {
   declareOnce(module, kDeviceModuleSymbol, kDeclarations);
 }
 
@@ -51,15 +53,88 @@ Value DeviceCalls::frameSlot(ScalarBuilder &b, Type type) {
 
 Value DeviceCalls::text(ScalarBuilder &b, StringRef contents) {
   std::string name = ("__tile_name_" + contents).str();
-  if (!module.lookupSymbol(name)) {
-    auto top = OpBuilder::atBlockBegin(module.getBody());
-    LLVM::GlobalOp::create(
-        top, b.getLoc(),
+  if (!symbols.lookup(name)) {
+    auto bottom = OpBuilder::atBlockEnd(module.getBody());
+    symbols.insert(LLVM::GlobalOp::create(
+        bottom, b.getLoc(),
         LLVM::LLVMArrayType::get(b.getI8Type(), contents.size() + 1),
         /*isConstant=*/true, LLVM::Linkage::Private, name,
-        b.getStringAttr(contents.str() + '\0'));
+        b.getStringAttr(contents.str() + '\0')));
   }
   return b.make<LLVM::AddressOfOp>(pointer, name);
+}
+
+/// A TileGpuConstant that `next`, a name or an empty string, follows. This is a
+/// list because an array of addresses takes quadratic time to translate.
+static void describeConstant(memref::GlobalOp array, StringRef name,
+                             int64_t bytes, int64_t offset, StringRef next) {
+  ScalarBuilder b(array);
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext());
+  Type word = b.getI64Type();
+  Type type = LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                               {pointer, word, word, pointer});
+  auto global = b.make<LLVM::GlobalOp>(
+      type, /*isConstant=*/true, LLVM::Linkage::Private, name, Attribute());
+  b.createBlock(&global.getInitializerRegion());
+  Values fields{b.make<LLVM::AddressOfOp>(pointer, array.getSymName()),
+                b.make<LLVM::ConstantOp>(word, bytes),
+                b.make<LLVM::ConstantOp>(word, offset)};
+  if (!next.empty())
+    fields.push_back(b.make<LLVM::AddressOfOp>(pointer, next));
+  Value value = b.make<LLVM::ZeroOp>(type);
+  for (auto [i, field] : llvm::enumerate(fields))
+    value = b.make<LLVM::InsertValueOp>(value, field, i);
+  b.make<LLVM::ReturnOp>(value);
+}
+
+/// The module's functions share one block, so each lays it out the same way.
+Value DeviceCalls::placeConstants(ScalarBuilder &b) {
+  // As that of an allocation of its own.
+  constexpr int64_t kAlignment = 256;
+  std::string last;
+  int64_t offset = 0;
+  for (auto array : module.getOps<memref::GlobalOp>()) {
+    MemRefType type = array.getType();
+    int64_t bytes = type.getNumElements() * bytesOf(type.getElementType());
+    std::string name = ("__tile_upload_" + Twine(offsets.size())).str();
+    if (!symbols.lookup(name))
+      describeConstant(array, name, bytes, offset, last);
+    offsets[array.getSymNameAttr()] = offset;
+    offset += llvm::divideCeilSigned(bytes, kAlignment) * kAlignment;
+    last = name;
+  }
+  Value slot = frameSlot(b, pointer);
+  Value status = call(b, "tileGpuPlaceConstants",
+                      {b.make<LLVM::AddressOfOp>(pointer, kDeviceModuleSymbol),
+                       b.make<LLVM::AddressOfOp>(pointer, last), slot, stream});
+  constants = b.make<LLVM::LoadOp>(pointer, slot);
+  return status;
+}
+
+/// Returns the table that the driver takes.
+Value DeviceCalls::passParameters(ScalarBuilder &b, ValueRange values) {
+  Type word = b.getI64Type();
+  if (!table) {
+    table = frameSlot(b, word).getDefiningOp<LLVM::AllocaOp>();
+    words = frameSlot(b, word).getDefiningOp<LLVM::AllocaOp>();
+  }
+  auto at = [&](ScalarBuilder &builder, Value array, int32_t i) -> Value {
+    return builder.make<LLVM::GEPOp>(pointer, word, array,
+                                     ArrayRef<LLVM::GEPArg>{i});
+  };
+  ScalarBuilder top(b.getLoc(), entry, std::next(table->getIterator()));
+  for (; numWords < static_cast<int32_t>(values.size()); ++numWords)
+    top.make<LLVM::StoreOp>(at(top, words, numWords), at(top, table, numWords));
+  for (LLVM::AllocaOp array : {words, table})
+    array.setElemType(LLVM::LLVMArrayType::get(word, numWords + 1));
+
+  for (auto [i, value] : llvm::enumerate(values))
+    b.make<LLVM::StoreOp>(
+        value.getType().isInteger(1)
+            ? b.make<LLVM::ZExtOp>(b.getI8Type(), value).getResult()
+            : value,
+        at(b, words, static_cast<int32_t>(i)));
+  return table;
 }
 
 Value DeviceCalls::launch(ScalarBuilder &b, gpu::LaunchFuncOp launch) {
@@ -72,31 +147,19 @@ Value DeviceCalls::launch(ScalarBuilder &b, gpu::LaunchFuncOp launch) {
     else
       values.push_back(converted);
   }
-  // One word holds each value, and a second points to it.
   Type word = b.getI64Type();
-  Value table =
-      frameSlot(b, LLVM::LLVMArrayType::get(word, 2 * values.size() + 1));
-  auto at = [&](size_t i) -> Value {
-    return b.make<LLVM::GEPOp>(pointer, word, table,
-                               ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(i)});
-  };
-  for (auto [i, value] : llvm::enumerate(values)) {
-    Value address = at(values.size() + i);
-    b.make<LLVM::StoreOp>(
-        value.getType().isInteger(1)
-            ? b.make<LLVM::ZExtOp>(b.getI8Type(), value).getResult()
-            : value,
-        address);
-    b.make<LLVM::StoreOp>(address, at(i));
-  }
-  return call(
-      b, "tileGpuLaunch",
-      {b.make<LLVM::AddressOfOp>(pointer, kDeviceModuleSymbol),
-       text(b, launch.getKernelName()),
-       castUnrealized(b, launch.getGridSizeX(), word),
-       castUnrealized(b, launch.getBlockSizeX(), word),
-       b.make<arith::ExtUIOp>(word, launch.getDynamicSharedMemorySize()), table,
-       stream});
+  Values arguments{
+      b.make<LLVM::AddressOfOp>(pointer, kDeviceModuleSymbol),
+      text(b, launch.getKernelName()),
+      castUnrealized(b, launch.getGridSizeX(), word),
+      castUnrealized(b, launch.getBlockSizeX(), word),
+      b.make<arith::ExtUIOp>(word, launch.getDynamicSharedMemorySize()),
+      passParameters(b, values),
+      stream};
+  if (values.size() <= TileGpuParameterWords)
+    return call(b, "tileGpuLaunch", arguments);
+  arguments.push_back(b.integer(word, static_cast<int64_t>(values.size())));
+  return call(b, "tileGpuLaunchLong", arguments);
 }
 
 std::pair<Value, Value> DeviceCalls::lower(ScalarBuilder &b, Operation *op) {
@@ -104,14 +167,11 @@ std::pair<Value, Value> DeviceCalls::lower(ScalarBuilder &b, Operation *op) {
     return {launch(b, kernel), Value()};
   if (isa<gpu::WaitOp>(op))
     return {call(b, "tileGpuWait", stream), Value()};
+  if (auto array = dyn_cast<memref::GetGlobalOp>(op))
+    return {Value(),
+            offsetBy(b, constants,
+                     b.index(offsets.at(array.getNameAttr().getAttr())))};
   Value slot = frameSlot(b, b.getI64Type());
-  if (auto constant = dyn_cast<memref::GetGlobalOp>(op)) {
-    Value status =
-        call(b, "tileGpuFindConstant",
-             {b.make<LLVM::AddressOfOp>(pointer, kDeviceModuleSymbol),
-              text(b, constant.getName()), slot});
-    return {status, b.make<LLVM::LoadOp>(pointer, slot)};
-  }
   auto load = cast<memref::LoadOp>(op);
   Values indices = llvm::map_to_vector(load.getIndices(), [&](Value index) {
     return castUnrealized(b, index, b.getI64Type());

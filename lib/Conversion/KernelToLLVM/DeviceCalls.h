@@ -3,6 +3,7 @@
 #ifndef TILE_LIB_CONVERSION_KERNELTOLLVM_DEVICECALLS_H
 #define TILE_LIB_CONVERSION_KERNELTOLLVM_DEVICECALLS_H
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Conversion/TypeConverter.h"
 #include "tile/Transforms/Scalars.h"
@@ -18,13 +19,19 @@ public:
   /// Launches, waits, loads from device memory and the addresses of constants.
   static bool handles(Operation *op);
 
-  /// The runtime's status, and the loaded value or the address, if any.
+  /// Finds the constants on the device, and returns the runtime's status. It
+  /// must dominate every use of one.
+  Value placeConstants(ScalarBuilder &b);
+
+  /// The runtime's status if it was called, and the loaded value or the
+  /// address, if any.
   std::pair<Value, Value> lower(ScalarBuilder &b, Operation *op);
 
 private:
   Value call(ScalarBuilder &b, StringRef callee, ValueRange arguments);
   Value frameSlot(ScalarBuilder &b, Type type);
   Value text(ScalarBuilder &b, StringRef contents);
+  Value passParameters(ScalarBuilder &b, ValueRange values);
   Value launch(ScalarBuilder &b, gpu::LaunchFuncOp launch);
 
   ModuleOp module;
@@ -32,6 +39,14 @@ private:
   Block *entry;
   Value stream;
   Type pointer;
+  SymbolTable symbols;
+  /// The constants' block of device memory, and each one's offset in it.
+  Value constants;
+  DenseMap<StringAttr, int64_t> offsets;
+  /// All launches share one word for each parameter, and one table of the
+  /// words' addresses. Both grow with the longest list so far.
+  LLVM::AllocaOp words, table;
+  int32_t numWords = 0;
 };
 
 } // namespace tile

@@ -89,7 +89,8 @@ static FailureOr<Storage> planStorage(scf::ForallOp grid, const Chip &chip) {
     storage.shared.emplace_back(op, storage.sharedBytes);
     storage.sharedBytes += static_cast<int64_t>(sizeOf(op));
   };
-  SmallVector<Operation *> others;
+  SmallVector<Operation *> asking, others;
+  int64_t askedBytes = 0;
   for (Operation *op : allocationsIn(grid)) {
     if (!op->hasAttr(kSharedAttr)) {
       others.push_back(op);
@@ -98,11 +99,24 @@ static FailureOr<Storage> planStorage(scf::ForallOp grid, const Chip &chip) {
     if (!typeOf(op).hasStaticShape())
       return emitError(op->getLoc(),
                        "a shared tile needs a static shape on a GPU");
-    share(op);
-    if (storage.sharedBytes > chip.sharedBytes)
+    asking.push_back(op);
+    askedBytes += static_cast<int64_t>(sizeOf(op));
+    if (askedBytes > chip.sharedBytes)
       return emitError(op->getLoc(), "with this tile the block needs ")
-             << storage.sharedBytes << " bytes of shared memory, but "
-             << chip.name << " has " << chip.sharedBytes;
+             << askedBytes << " bytes of shared memory, but " << chip.name
+             << " has " << chip.sharedBytes;
+  }
+  for (Operation *op : asking) {
+    int64_t needed = storage.sharedBytes + static_cast<int64_t>(sizeOf(op));
+    if (needed <= kPortableSharedBytes) {
+      share(op);
+      continue;
+    }
+    emitRemark(op->getLoc(), "this tile is kept in global memory: with it the "
+                             "block would need ")
+        << needed << " bytes of shared memory, and some GPUs from " << chip.name
+        << " on have only " << kPortableSharedBytes;
+    storage.workspace.push_back(op);
   }
   for (Operation *op : others) {
     if (isRegisterTile(op))

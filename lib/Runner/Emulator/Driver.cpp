@@ -8,12 +8,22 @@ using namespace tile::emulator;
 
 namespace {
 
+constexpr uint64_t kMaxThreads = 1024, kMaxParameterBytes = 4096;
+
+struct Kernel {
+  /// An image that states none is held to what the largest chip allows.
+  TileEmulatedLimits limits{0, kMaxThreads, kMaxSharedBytes};
+  /// A launch may use more than the default only after asking.
+  uint32_t sharedBytes = TileDriverDefaultSharedBytes;
+};
+
 struct Device {
   GlobalMemory memory;
   TileEmulatorCounts *counts = nullptr;
   bool isQuiet = false;
-  /// The kernels that may use more shared memory than the default.
-  std::map<void *, uint32_t> sharedLimits;
+  std::map<void *, Kernel> kernels;
+  /// Its address is every stream that the runtime makes for itself.
+  char ownStream = 0;
   std::string error;
 };
 
@@ -33,11 +43,36 @@ static void forEachSymbol(const void *module, Visit visit) {
     visit(*symbol);
 }
 
+template <typename Visit>
+static void forEachKernel(const void *module, Visit visit) {
+  const TileEmulatedSymbol *previous = nullptr;
+  forEachSymbol(module, [&](const TileEmulatedSymbol &symbol) {
+    if (previous && std::strcmp(symbol.name, TILE_EMULATED_LIMITS) == 0)
+      visit(*previous,
+            *static_cast<const TileEmulatedLimits *>(symbol.address));
+    previous = &symbol;
+  });
+}
+
 static int loadModule(void **module, const void *image) {
   if (std::strncmp(static_cast<const char *>(image), "//\n// Gen",
                    sizeof(void *)) == 0)
     return fail(TileDriverInvalidValue,
                 "the emulator needs an object compiled with --emulate");
+  std::string refusal;
+  forEachKernel(image, [&](const TileEmulatedSymbol &kernel,
+                           const TileEmulatedLimits &limits) {
+    if (limits.parameterBytes > kMaxParameterBytes)
+      refusal = std::string(kernel.name) + " takes " +
+                std::to_string(limits.parameterBytes) +
+                " bytes of parameters, which is past CUDA's limits";
+  });
+  if (!refusal.empty())
+    return fail(TileDriverInvalidPtx, refusal);
+  forEachKernel(image, [](const TileEmulatedSymbol &kernel,
+                          const TileEmulatedLimits &limits) {
+    device.kernels[kernel.address].limits = limits;
+  });
   forEachSymbol(image, [](const TileEmulatedSymbol &symbol) {
     if (symbol.bytes != 0)
       device.memory.addConstant(symbol.address, symbol.bytes);
@@ -49,7 +84,7 @@ static int loadModule(void **module, const void *image) {
 static int unloadModule(void *module) {
   forEachSymbol(module, [](const TileEmulatedSymbol &symbol) {
     device.memory.removeConstant(symbol.address);
-    device.sharedLimits.erase(symbol.address);
+    device.kernels.erase(symbol.address);
   });
   return 0;
 }
@@ -64,11 +99,16 @@ static int findSymbol(void **address, void *module, const char *name) {
                   : fail(TileDriverNotFound, "the module has no such symbol");
 }
 
-static int setAttribute(void *kernel, int attribute, int value) {
-  if (attribute != TileDriverMaxDynamicSharedBytes ||
-      static_cast<uint32_t>(value) > kMaxSharedBytes)
-    return fail(TileDriverInvalidValue, "no GPU has that much shared memory");
-  device.sharedLimits[kernel] = value;
+static int setAttribute(void *address, int attribute, int value) {
+  if (attribute != TileDriverMaxDynamicSharedBytes)
+    return fail(TileDriverInvalidValue, "the emulator has no such attribute");
+  Kernel &kernel = device.kernels[address];
+  if (static_cast<uint32_t>(value) > kernel.limits.mostSharedBytes)
+    return fail(TileDriverInvalidValue,
+                "a GPU that runs this kernel may have only " +
+                    std::to_string(kernel.limits.mostSharedBytes) +
+                    " bytes of shared memory for a block");
+  kernel.sharedBytes = value;
   return 0;
 }
 
@@ -76,15 +116,12 @@ static int launchKernel(void *kernel, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, void *,
                         void **parameters, void **) {
-  constexpr unsigned kMaxThreads = 1024;
-  auto limit =
-      device.sharedLimits.try_emplace(kernel, TileDriverDefaultSharedBytes)
-          .first;
+  const Kernel &known = device.kernels[kernel];
   if (gridY != 1 || gridZ != 1 || blockY != 1 || blockZ != 1)
     return fail(TileDriverInvalidValue,
                 "the emulator runs only one-dimensional launches");
-  if (gridX == 0 || gridX > INT32_MAX || blockX == 0 || blockX > kMaxThreads ||
-      sharedBytes > limit->second)
+  if (gridX == 0 || gridX > INT32_MAX || blockX == 0 ||
+      blockX > known.limits.mostThreads || sharedBytes > known.sharedBytes)
     return fail(TileDriverInvalidValue,
                 "a launch of " + std::to_string(gridX) + " blocks of " +
                     std::to_string(blockX) + " threads with " +
@@ -170,8 +207,8 @@ static TileGpuDriver createDriver() {
   driver.copyToHost = [](void *to, const void *from, size_t bytes, void *) {
     return copy(to, from, bytes, false);
   };
-  driver.streamSynchronize = [](void *) {
-    if (device.counts)
+  driver.streamSynchronize = [](void *stream) {
+    if (device.counts && stream != &device.ownStream)
       ++device.counts->waits;
     return 0;
   };
@@ -181,6 +218,20 @@ static TileGpuDriver createDriver() {
 const TileGpuDriver *tileEmulatorDriver() {
   static const TileGpuDriver driver = createDriver();
   return &driver;
+}
+
+static TileGpuDriverExtras createExtras() {
+  TileGpuDriverExtras extras{};
+  extras.streamCreate = [](void **stream, unsigned) {
+    return give<void *>(stream, &device.ownStream);
+  };
+  extras.streamDestroy = [](void *) { return 0; };
+  return extras;
+}
+
+const TileGpuDriverExtras *tileEmulatorDriverExtras() {
+  static const TileGpuDriverExtras extras = createExtras();
+  return &extras;
 }
 
 void tileEmulatorCount(TileEmulatorCounts *counts) { device.counts = counts; }
