@@ -1,55 +1,61 @@
-# RUN: %python %s
-# RUN: tile-compile %S/Inputs/math.mlir --emit=obj -o %t.o 2>&1 | count 0
-# RUN: llvm-nm --undefined-only %t.o | count 0
+# RUN: %python %s %t.o
+"""The host's values are checked by math-error-is-as-documented.c, and the others are compared with them."""
+
 import math
+import sys
 
 import kernels
 import numerics
 import numpy as np
 
-NAN, INF = np.nan, np.inf
-EDGES = [0.0, -0.0, INF, -INF, NAN]
-AT_EDGES = {
-    "exp": [1, 1, INF, 0, NAN],
-    "log": [-INF, -INF, INF, NAN, NAN],
-    "tanh": [0, -0.0, 1, -1, NAN],
-    "erf": [0, -0.0, 1, -1, NAN],
-    "sqrt": [0, -0.0, INF, NAN, NAN],
-    "rsqrt": [INF, -INF, 0, NAN, NAN],
-}
+UNARY = """tanh sqrt rsqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan
+sinh cosh asinh acosh atanh erf erfc""".split()
+BINARY = ["atan2", "powf"]
+COUNT = len(UNARY) + len(BINARY)
+EDGES = [0.0, 0.5, 1, 2, 3, 100, 730, 1e-40, 1e-310, 1e38, 1e300, np.inf, np.nan]
 
 
 def every_function(arguments, type_, prologue=""):
-    results = ", ".join([type_] * len(AT_EDGES))
-    body = "".join(f"%{name} = math.{name} %x : {type_}\n" for name in AT_EDGES)
-    names = ", ".join(f"%{name}" for name in AT_EDGES)
+    results = ", ".join([type_] * COUNT)
+    body = "".join(f"%{name} = math.{name} %x : {type_}\n" for name in UNARY)
+    body += "".join(f"%{name} = math.{name} %x, %y : {type_}\n" for name in BINARY)
+    names = ", ".join(f"%{name}" for name in UNARY + BINARY)
     return f"func.func @f({arguments}) -> ({results}) {{\n{prologue}\n{body}return {names} : {results}\n}}"
 
 
-def on_host(x, name):
-    source = every_function(f"%x: tensor<?x{name}>", f"tensor<?x{name}>")
-    return source, kernels.run(source, [x], len(AT_EDGES), "--target=host")[0]
+def on_host(inputs, name):
+    tile = f"tensor<?x{name}>"
+    source = every_function(f"%x: {tile}, %y: {tile}", tile)
+    return source, kernels.run(source, inputs, COUNT, "--target=host")[0]
+
+
+def arguments(edges, dtype):
+    any_bits = np.frombuffer(rng.bytes(500 * np.dtype(dtype).itemsize), dtype)
+    return np.concatenate([numerics.cast(np.append(edges, rng.normal(0, 2, 500)), dtype), any_bits])
 
 
 rng = np.random.default_rng(0)
+signed = np.append(EDGES, np.negative(EDGES))
 for name in ("f32", "f64", "f16", "bf16"):
     dtype = numerics.TYPES[name]
-    values = np.concatenate([EDGES, [1e-40, 1e-310, -100, -730], rng.normal(0, 3, 1000)])
-    any_bits = np.frombuffer(rng.bytes(1000 * np.dtype(dtype).itemsize), dtype)
-    x = np.concatenate([numerics.cast(values, dtype), any_bits])
-    source, results = on_host(x, name)
-    kernels.check(source, [x], results, targets=(*kernels.TARGETS[1:], "--target=host --march=native"))
-    for (function, exact), got in zip(AT_EDGES.items(), results):
-        difference = numerics.difference(got[: len(EDGES)], numerics.cast(np.array(exact, float), dtype))
-        assert not difference, (name, function, difference)
+    inputs = [arguments(edges, dtype) for edges in np.meshgrid(signed, signed)]
+    source, results = on_host(inputs, name)
+    kernels.check(source, inputs, results, targets=("--vlen=256", "--target=nvvm"))
+    # A remark about scalar loops would fail the verification.
+    assert "riscv.vfmacc" in kernels.tool("tile-opt", "--tile-to-rvv", "--verify-diagnostics", source=source)
     if name.endswith("16"):
-        _, wide = on_host(numerics.cast(x, np.float32), "f32")
+        _, wide = on_host([numerics.cast(x, np.float32) for x in inputs], "f32")
         for got, want in zip(results, wide):
             assert not numerics.difference(got, numerics.cast(want, dtype)), name
+    else:
+        kernels.check(source, inputs, results, targets=("--target=host --march=native",))
+        kernels.tool("tile-compile", "-", "--emit=obj", "-o", sys.argv[1], source=source)
+        called = kernels.tool("llvm-nm", "--undefined-only", "-j", sys.argv[1], source="").split()
+        assert set(called) <= {"malloc", "free"}, called
 
 # A constant argument gets the same expansion, and not the compiling machine's libm.
-x = rng.uniform(0.1, 2, 200)
-_, results = on_host(x, "f64")
-i = next(i for i, value in enumerate(x) if results[2][i] != math.tanh(value))
-source = every_function("", "f64", f"%x = arith.constant {float(x[i])!r} : f64")
-kernels.check(source, [], [np.array(result[i]) for result in results])
+x = rng.uniform(0.1, 1, 200)
+_, results = on_host([x, x], "f64")
+i = next(i for i, value in enumerate(x) if results[0][i] != math.tanh(value))
+constants = "".join(f"%{name} = arith.constant {float(x[i])!r} : f64\n" for name in "xy")
+kernels.check(every_function("", "f64", constants), [], [np.array(result[i]) for result in results])

@@ -1,1 +1,12 @@
-target_sources(TileTransforms PRIVATE MathFunctions.cpp)
+target_sources(TileTransforms PRIVATE
+  BitCounts.cpp
+  ErrorFunctions.cpp
+  Exponentials.cpp
+  InverseTrigonometry.cpp
+  Logarithms.cpp
+  MathFunctions.cpp
+  Number.cpp
+  Pair.cpp
+  Powers.cpp
+  Roundings.cpp
+  Trigonometry.cpp)

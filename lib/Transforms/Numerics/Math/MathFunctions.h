@@ -8,8 +8,8 @@
 
 namespace tile {
 
-/// Replaces `op` if it is a scalar exp, log, tanh, erf or rsqrt, or rounds a
-/// scalar to an integer.
+/// Replaces `op` if it is a math op on scalars. Only `absf`, `absi`,
+/// `copysign`, `fma` and `sqrt` stay, which every target computes alike.
 void expandMathFunction(Operation *op);
 
 } // namespace tile
