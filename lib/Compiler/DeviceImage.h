@@ -13,7 +13,8 @@ llvm::Error addPtxImage(llvm::Module &host, llvm::Module &kernels,
                         llvm::TargetMachine &machine);
 
 /// The same IR that would become PTX, with its NVVM intrinsics and its memory
-/// accesses reported to the emulator, and a table of its kernels and constants.
+/// accesses reported to the emulator, and a table of its kernels and their
+/// limits.
 llvm::Error addEmulatedImage(llvm::Module &host,
                              std::unique_ptr<llvm::Module> kernels);
 

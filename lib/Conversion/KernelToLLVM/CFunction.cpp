@@ -52,6 +52,7 @@ private:
   void failUnless(Value condition, Operation *op, StringRef message,
                   ValueRange extents = {});
   void leave(int64_t code);
+  Block *sharedFailure(int64_t code);
   void lower(ScratchOp scratch);
   void lower(func::ReturnOp exit);
   void lower(func::CallOp call);
@@ -71,6 +72,9 @@ private:
   std::optional<ScratchSlots> slots;
   std::optional<DeviceCalls> device;
   Value stream, taskExtents;
+  /// Leaves with the code that is in `pendingCode`.
+  Block *pendingFailure = nullptr;
+  Value pendingCode;
 };
 
 } // namespace
@@ -155,20 +159,45 @@ int64_t CFunctionBuilder::codeOf(Operation *op, StringRef message,
   return errors.try_emplace(error, errors.size() + 1).first->second;
 }
 
+/// A block that leaves with `code`, if it is entered from here. Several of
+/// LLVM's passes take quadratic time in the ways to reach a block that has an
+/// argument, and a model makes thousands of launches. Beside one, a store costs
+/// nothing; it is volatile so that LLVM leaves the code in memory.
+Block *CFunctionBuilder::sharedFailure(int64_t code) {
+  Type type = b.getI32Type();
+  if (!pendingFailure) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(entry);
+    pendingCode = b.make<LLVM::AllocaOp>(pointer, type, word(1));
+    pendingFailure = b.createBlock(exit);
+    b.make<LLVM::BrOp>(
+        ValueRange(b.make<LLVM::LoadOp>(type, pendingCode, /*alignment=*/0,
+                                        /*isVolatile=*/true)),
+        exit);
+  }
+  b.make<LLVM::StoreOp>(b.make<LLVM::ConstantOp>(type, code), pendingCode,
+                        /*alignment=*/0, /*isVolatile=*/true);
+  return pendingFailure;
+}
+
 /// Splits the block at the insertion point, and carries on in its second half.
 void CFunctionBuilder::failUnless(Value condition, Operation *op,
                                   StringRef message, ValueRange extents) {
   int64_t code = codeOf(op, message, !extents.empty());
+  bool recordsExtents = options.recordExtents && !extents.empty();
+  Block *failure = device && !recordsExtents ? sharedFailure(code) : nullptr;
   Block *before = b.getBlock();
   Block *after = before->splitBlock(b.getInsertionPoint());
-  Block *failure = b.createBlock(exit);
-  if (options.recordExtents)
-    for (auto [i, extent] : llvm::enumerate(extents))
+  if (!failure) {
+    failure = b.createBlock(exit);
+    for (auto [i, extent] :
+         llvm::enumerate(recordsExtents ? extents : ValueRange()))
       b.make<LLVM::StoreOp>(
           reinterpret(extent, b.getI64Type()),
           b.make<LLVM::GEPOp>(pointer, b.getI64Type(), failedExtents(),
                               ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(i)}));
-  leave(code);
+    leave(code);
+  }
   b.setInsertionPointToEnd(before);
   constexpr uint32_t likely = 1U << 20;
   b.make<LLVM::CondBrOp>(condition, after, ValueRange(), failure, ValueRange(),
@@ -298,6 +327,13 @@ void CFunctionBuilder::placeConstants() {
   b.setInsertionPoint(first.empty() ? block->getTerminator() : *first.begin());
   b.setLoc(uses.front().getLoc());
   checkRuntimeStatus(device->placeConstants(b), uses.front());
+  // Front ends name all weights at the top. Kept from there on, their addresses
+  // would cost the register allocator quadratic time.
+  for (memref::GetGlobalOp array : uses) {
+    for (OpOperand &use : llvm::make_early_inc_range(array->getUses()))
+      use.set(OpBuilder(use.getOwner()).clone(*array)->getResult(0));
+    array.erase();
+  }
 }
 
 void CFunctionBuilder::lowerDeviceOp(Operation *op) {
