@@ -122,9 +122,7 @@ def show_constants() -> None:
 
 
 def show_reductions() -> None:
-    print(
-        "\n// Rows of a size, and the two parts of 1 / pi less what only adds whole turns to an f32 of that size."
-    )
+    print("\n// Each row is a size, and the two parts of 1 / pi that matter to an f32 from that size on.")
     rows = [[0.0, *high_and_low(1 / LONG_PI)]]
     for exponent in (50, 76, 102):
         period = Fraction(2, 2 ** (exponent - 23))

@@ -16,6 +16,7 @@
 
 _Static_assert(LDBL_MANT_DIG >= 64, "the reference needs more bits than f64");
 
+// Define a larger count for a denser search.
 #ifndef COUNT
 #define COUNT (1 << 18)
 #endif
@@ -171,10 +172,8 @@ static void printRow(const char *name) {
           pack(f, samples[f].FIELD, &second), COUNT)                           \
   printRow("`" #NAME "`")
 
-static long double rsqrtl(long double x) { return 1 / sqrtl(x); }
-
 /// glibc's powl is wrong for -inf to the power of -2^63.
-static long double powil(long double x, int64_t n) {
+static long double wholePower(long double x, int64_t n) {
   return copysignl(powl(fabsl(x), n), n % 2 ? x : 1);
 }
 
@@ -183,7 +182,8 @@ int main(void) {
   sample(1);
   // NOLINTBEGIN(readability-identifier-naming)
   UNARY(sqrt);
-  UNARY(rsqrt);
+  MEASURE(Unary, rsqrt, 1 / sqrtl(x), COUNT)
+  printRow("`rsqrt`");
   UNARY(cbrt);
   UNARY(exp);
   UNARY(exp2);
@@ -193,7 +193,8 @@ int main(void) {
   UNARY(log10);
   UNARY(log1p);
   BINARY(powf, powl, exponent);
-  MEASURE(Binary, fpowi, powil(x, samples[f].n[i]), COUNT, samples[f].n, COUNT)
+  MEASURE(Binary, fpowi, wholePower(x, samples[f].n[i]), COUNT, samples[f].n,
+          COUNT)
   printRow("`fpowi`");
   MEASURE(Unary, minus63, powl(x, -63), COUNT)
   MEASURE(Unary, minus3, 1 / (x * x * x), COUNT)

@@ -56,7 +56,10 @@ for name, least in {"f16": 2.0**-14, "bf16": 2.0**-126, "f32": 2.0**-126, "f64":
           %with{i} = arith.ori %s{i}, %bit{i} : i8
           %s{i + 1} = arith.select %is{i}, %with{i}, %s{i} : i8\n"""
     check_everywhere(
-        f"%r = linalg.map ins(%a : T) outs(%b : tensor<?xi8>) (%x: {name}, %unused: i8) {{ {body} linalg.yield %s4 : i8 }}",
+        f"""%r = linalg.map ins(%a : T) outs(%b : tensor<?xi8>) (%x: {name}, %unused: i8) {{
+          {body}
+          linalg.yield %s4 : i8
+        }}""",
         [numerics.cast(values, dtype), np.zeros(len(values), np.int8)],
         np.int8(sum(each << i for i, each in enumerate(classes))),
     )

@@ -22,6 +22,10 @@ def wrap(x, width):
     return (x + 2 ** (width - 1)) % 2**width - 2 ** (width - 1)
 
 
+def listed(pattern, count):
+    return ", ".join(pattern.format(i) for i in range(count))
+
+
 # The constant exponents for one bit, and for more.
 CONSTANTS = ([0, -1], [0, 1, 2, 13, -1, -2, 101])
 T = "tensor<?xi64>"
@@ -37,18 +41,16 @@ for name, width in {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 
     for i, op in enumerate(ops):
         body += f"%v{i} = math.{op} : {name}\n%w{i} = arith.{widen} %v{i} : {name} to i64\n"
 
-    def listed(pattern, count=len(ops)):
-        return ", ".join(pattern.format(i) for i in range(count))
-
-    source = f"""func.func @f(%xs: {T}, %ns: {T}) -> ({listed(T)}) {{
-      {listed("%r{}")} = linalg.generic {{
-          indexing_maps = [{listed("affine_map<(i) -> (i)>", len(ops) + 2)}], iterator_types = ["parallel"]}}
-          ins(%xs, %ns : {T}, {T}) outs({listed("%xs")} : {listed(T)}) {{
-      ^bb0(%a: i64, %b: i64, {listed("%unused{}: i64")}):
+    count = len(ops)
+    source = f"""func.func @f(%xs: {T}, %ns: {T}) -> ({listed(T, count)}) {{
+      {listed("%r{}", count)} = linalg.generic {{
+          indexing_maps = [{listed("affine_map<(i) -> (i)>", count + 2)}], iterator_types = ["parallel"]}}
+          ins(%xs, %ns : {T}, {T}) outs({listed("%xs", count)} : {listed(T, count)}) {{
+      ^bb0(%a: i64, %b: i64, {listed("%unused{}: i64", count)}):
         {body}
-        linalg.yield {listed("%w{}")} : {listed("i64")}
-      }} -> ({listed(T)})
-      return {listed("%r{}")} : {listed(T)}
+        linalg.yield {listed("%w{}", count)} : {listed("i64", count)}
+      }} -> ({listed(T, count)})
+      return {listed("%r{}", count)} : {listed(T, count)}
     }}"""
     values = [*range(-3, 8), 2 ** (width - 1), 2 ** (width - 1) - 1]
     values += [int(x) << int(by) for x, by in zip(rng.integers(0, 2**62, 9), rng.integers(0, width, 9))]

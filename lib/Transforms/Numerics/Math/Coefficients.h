@@ -15,8 +15,8 @@ inline constexpr std::array kHalfPi{1.5707963267948966, 6.123233995736766e-17};
 inline constexpr std::array kTwoThirds{0.6666666666666666,
                                        3.700743415417188e-17};
 
-// Rows of a size, and the two parts of 1 / pi less what only adds whole turns
-// to an f32 of that size.
+// Each row is a size, and the two parts of 1 / pi that matter to an f32 from
+// that size on.
 inline constexpr std::array<std::array<double, 3>, 4> kInversePiBySize{
     {{0.0, 0.3183098861837907, -1.9678676675182486e-17},
      {1125899906842624.0, -2.0598845603958264e-09, 1.4188110088932633e-25},
