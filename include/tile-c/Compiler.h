@@ -43,6 +43,13 @@ typedef enum TileOutput {
   TileOutputLimit = 0x7FFFFFFF
 } TileOutput;
 
+/** Whose rules round the upstream ops. Since version 1.2. */
+typedef enum TileNumerics {
+  TileNumericsUpstream = 0,
+  TileNumericsTile = 1,
+  TileNumericsLimit = 0x7FFFFFFF
+} TileNumerics;
+
 /* Options. Each setter stands for tile-compile's flag of the same name, and
  * copies its string. */
 
@@ -72,6 +79,17 @@ MLIR_CAPI_EXPORTED void tileOptionsSetThreads(TileOptions options,
 /** Since version 1.1. */
 MLIR_CAPI_EXPORTED void tileOptionsSetThreadGrain(TileOptions options,
                                                   uint64_t grain);
+/** Fails, and changes nothing, if this library does not know the numerics.
+ * Since version 1.2. */
+MLIR_CAPI_EXPORTED MlirLogicalResult
+tileOptionsSetNumerics(TileOptions options, TileNumerics numerics);
+/** Since version 1.2. */
+MLIR_CAPI_EXPORTED void tileOptionsSetFoldConstants(TileOptions options,
+                                                    bool fold);
+/** For compilations and the JIT, not for tileBuildPipeline. Since version 1.2.
+ */
+MLIR_CAPI_EXPORTED void tileOptionsSetName(TileOptions options,
+                                           MlirStringRef name);
 
 /** Adds the pipeline from source to the LLVM dialect to a pass manager on
  * builtin.module, whose context needs tileRegisterDialects. */

@@ -106,6 +106,23 @@ void tileOptionsSetThreadGrain(TileOptions options, uint64_t grain) {
   unwrap(options)->threadGrain = grain;
 }
 
+MlirLogicalResult tileOptionsSetNumerics(TileOptions options,
+                                         TileNumerics numerics) {
+  if (numerics != TileNumericsUpstream && numerics != TileNumericsTile)
+    return mlirLogicalResultFailure();
+  unwrap(options)->numerics =
+      numerics == TileNumericsTile ? Numerics::Tile : Numerics::Upstream;
+  return mlirLogicalResultSuccess();
+}
+
+void tileOptionsSetFoldConstants(TileOptions options, bool fold) {
+  unwrap(options)->foldConstants = fold;
+}
+
+void tileOptionsSetName(TileOptions options, MlirStringRef name) {
+  unwrap(options)->name = unwrap(name);
+}
+
 void tileBuildPipeline(MlirOpPassManager passes, TileOptions options) {
   buildPipeline(*unwrap(passes), *unwrap(options));
 }
@@ -167,7 +184,9 @@ MlirStringRef tileCompilationGetErrorMessage(TileCompilation compilation,
 TileJit tileJitCreate(MlirModule source, TileOptions options) {
   if (failed(prepare(unwrap(source))))
     return {nullptr};
-  return wrap(Jit::compile(unwrap(source), *unwrap(options)).release());
+  CompileOptions alone = *unwrap(options);
+  alone.isLoadedAlone = true;
+  return wrap(Jit::compile(unwrap(source), alone).release());
 }
 
 void tileJitDestroy(TileJit jit) { delete unwrap(jit); }

@@ -2,10 +2,12 @@
 
 #include "DeviceImage.h"
 #include "Machine.h"
+#include "Naming.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Passes.h"
-#include "tile/Transforms/CNames.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -44,37 +46,27 @@ static LogicalResult checkOptions(ModuleOp source,
       !llvm::is_contained(llvm::cantFail(riscvFeatures(options.march)), "+a"))
     return emitError(nowhere, "--threads needs the A extension, which --march=")
            << options.march << " lacks";
-  for (auto function : source.getOps<func::FuncOp>()) {
-    std::string symbol = options.symbolPrefix + function.getName().str();
-    if (!function.isPublic())
-      continue;
-    if (!options.symbolPrefix.empty() && !isFreeCName(symbol))
-      return emitError(function.getLoc(), "with --symbol-prefix, the name '")
-             << symbol << "' is not an identifier, or C or C++ reserves it";
-    if ((options.target == Target::NVVM || options.threads) &&
-        isFreeCName(symbol) && isRuntimeName(symbol))
-      return emitError(function.getLoc(), "the name '")
-             << symbol << "' is reserved for what the kernels call at run time";
-  }
-  return success();
+  return checkSymbols(source, options);
 }
 
-static LogicalResult checkHeaderNames(ArrayRef<KernelInterface> kernels,
-                                      Location loc) {
-  DenseSet<StringRef> symbols;
-  for (const KernelInterface &kernel : kernels)
-    symbols.insert(kernel.symbol);
-  for (const KernelInterface &kernel : kernels) {
-    if (symbols.contains(kernel.symbol + "_error"))
-      return emitError(loc, "the header needs the name '")
-             << kernel.symbol << "_error' for the messages of '"
-             << kernel.symbol << "'";
-    if (isPredeclared(kernel.symbol))
-      return emitError(loc, "a header cannot declare '")
-             << kernel.symbol
-             << "', which has a meaning in C or C++; use --symbol-prefix";
+namespace {
+
+struct PassAnnouncer : PassInstrumentation {
+  explicit PassAnnouncer(const CompileOptions &options) : options(options) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (!pass->getArgument().empty())
+      options.onProgress(pass->getArgument().str());
   }
-  return success();
+
+  const CompileOptions &options;
+};
+
+} // namespace
+
+void Compilation::announce(const std::string &stage) const {
+  if (onProgress)
+    onProgress(stage);
 }
 
 static std::unique_ptr<llvm::Module> translate(Operation *lowered,
@@ -107,16 +99,25 @@ Compilation::create(ModuleOp source, const CompileOptions &options) {
     emitError(UnknownLoc::get(context), toString(std::move(error)));
     return nullptr;
   }
-  if (failed(checkOptions(source, options)) ||
-      failed(checkFitsTarget(source, options.target)))
+  OwningOpRef<ModuleOp> lowered = source.clone();
+  if (failed(nameKernels(*lowered, options.name)) ||
+      failed(checkOptions(*lowered, options)) ||
+      failed(checkFitsTarget(*lowered, options.target)))
     return nullptr;
 
-  OwningOpRef<ModuleOp> lowered = source.clone();
+  result->onProgress = options.onProgress;
+  llvm::scope_exit pause([&] {
+    if (options.onProgress)
+      options.onProgress("");
+  });
   PassManager passes(context);
+  if (options.onProgress)
+    passes.addInstrumentation(std::make_unique<PassAnnouncer>(options));
   buildPipeline(passes, options);
   if (failed(passes.run(*lowered)))
     return nullptr;
   result->interfaces = readInterfaces(*lowered);
+  result->announce("optimizing LLVM IR");
   for (auto kernels :
        llvm::make_early_inc_range(lowered->getOps<gpu::GPUModuleOp>())) {
     result->deviceModule = translate(kernels, *result->llvmContext,
@@ -145,6 +146,8 @@ Compilation::emit(Output output,
       return failure();
     return createHeader(interfaces);
   }
+  announce("generating code");
+  llvm::scope_exit pause([&] { announce(""); });
   // Code generation rewrites the module that it is given.
   bool showsKernels = deviceModule && output != Output::Object;
   std::unique_ptr<llvm::Module> copy =

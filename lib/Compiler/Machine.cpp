@@ -1,5 +1,6 @@
 #include "Machine.h"
 
+#include "SpareVectorizer.h"
 #include "tile/Conversion/Targets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -138,6 +139,14 @@ void tile::optimize(Module &module, TargetMachine &machine,
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, calls, modules);
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, FunctionPassManager &passes,
+         ArrayRef<PassBuilder::PipelineElement>) {
+        if (name != SpareVectorizerPass::kName)
+          return false;
+        passes.addPass(SpareVectorizerPass());
+        return true;
+      });
   // Vector loops arrive in their final shape, and need only cleaning up.
   // Hoisting is left to the code generator, which counts the registers that it
   // costs.
@@ -145,7 +154,8 @@ void tile::optimize(Module &module, TargetMachine &machine,
                       "adce,simplifycfg),globaldce";
   StringRef plainLoops =
       "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-      "loop-mssa(loop-rotate,licm),early-cse,loop-vectorize,"
+      "loop-mssa(loop-rotate,licm),early-cse,tile-spare-vectorizer,"
+      "loop-vectorize,"
       "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
   // Nothing here makes vector arithmetic: from sm_100 on, ptxas fuses a packed
   // multiply and add whatever their rounding modes.
@@ -183,6 +193,24 @@ private:
   SmallVector<StringRef> skipped;
 };
 
+/// Object writers need to go back, which LLVM's stream into a string cannot.
+class PatchableStringStream : public raw_pwrite_stream {
+public:
+  explicit PatchableStringStream(std::string &bytes)
+      : raw_pwrite_stream(/*Unbuffered=*/true), bytes(bytes) {}
+
+private:
+  void write_impl(const char *data, size_t size) override {
+    bytes.append(data, size);
+  }
+  void pwrite_impl(const char *data, size_t size, uint64_t offset) override {
+    bytes.replace(offset, size, data, size);
+  }
+  uint64_t current_pos() const override { return bytes.size(); }
+
+  std::string &bytes;
+};
+
 } // namespace
 
 static SmallVector<StringRef> passesToSkip(Module &module,
@@ -204,13 +232,33 @@ static SmallVector<StringRef> passesToSkip(Module &module,
   return {};
 }
 
+/// Generous, since a string that outgrows its room holds the weights twice.
+static size_t estimateObjectBytes(const Module &module) {
+  constexpr size_t kBytesPerInstruction = 64, kBytesPerSymbol = 1024;
+  size_t bytes = 0;
+  for (const Function &function : module)
+    bytes +=
+        kBytesPerSymbol + kBytesPerInstruction * function.getInstructionCount();
+  for (const GlobalVariable &global : module.globals()) {
+    bytes += kBytesPerSymbol;
+    if (global.hasInitializer() &&
+        (global.isConstant() || !global.getInitializer()->isNullValue()))
+      bytes += module.getDataLayout().getTypeAllocSize(global.getValueType());
+  }
+  return bytes;
+}
+
 Expected<std::string> tile::generateCode(Module &module, TargetMachine &machine,
                                          CodeGenFileType type) {
-  SmallString<0> bytes;
-  raw_svector_ostream stream(bytes);
-  SelectivePasses passes(passesToSkip(module, machine));
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
-    return createStringError("this LLVM cannot generate code for the target");
-  passes.run(module);
-  return std::string(bytes);
+  std::string bytes;
+  bytes.reserve(estimateObjectBytes(module));
+  PatchableStringStream stream(bytes);
+  {
+    // The passes may write until they are destroyed.
+    SelectivePasses passes(passesToSkip(module, machine));
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
+      return createStringError("this LLVM cannot generate code for the target");
+    passes.run(module);
+  }
+  return bytes;
 }

@@ -1,5 +1,6 @@
 #include "Screening.h"
 
+#include "Explanations.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -14,6 +15,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Process.h"
 
 #include <algorithm>
@@ -24,6 +26,20 @@
 #include <unistd.h>
 
 using namespace tile;
+
+/// The offset of the quote or newline that ends a string, in the text after its
+/// opening quote. Weights are long strings, so this goes at memchr's speed.
+static size_t findEndOfString(StringRef text) {
+  for (size_t start = 0;;) {
+    StringRef piece = text.slice(0, text.find('"', start));
+    piece = piece.slice(0, piece.find('\n', start));
+    size_t end = piece.size();
+    if (end == text.size() || text[end] == '\n' ||
+        (end - piece.rtrim('\\').size()) % 2 == 0)
+      return end;
+    start = end + 1;
+  }
+}
 
 namespace {
 
@@ -65,12 +81,7 @@ private:
     return name;
   }
 
-  void skipString() {
-    size_t end = 0;
-    while (end < rest.size() && rest[end] != '"' && rest[end] != '\n')
-      end += rest[end] == '\\' ? 2 : 1;
-    rest = rest.substr(end + 1);
-  }
+  void skipString() { rest = rest.substr(findEndOfString(rest) + 1); }
 
   size_t takeAlias(char sigil) {
     std::string name = sigil + takeName(/*mayHaveDashes=*/true).str();
@@ -134,34 +145,86 @@ std::optional<Excess> tile::findExcessiveNesting(StringRef text) {
   return NestingScanner(text).run();
 }
 
+std::optional<std::string> tile::shortenResources(StringRef text) {
+  constexpr size_t kKeptDigits = 64;
+  size_t section = text.find("\n{-#");
+  if (section == StringRef::npos)
+    return std::nullopt;
+  std::string shortened = text.take_front(section).str();
+  StringRef rest = text.drop_front(section);
+  for (size_t quote = 0; (quote = rest.find('"')) != StringRef::npos;) {
+    shortened += rest.take_front(quote + 1);
+    rest = rest.drop_front(quote + 1);
+    StringRef string = rest.take_front(findEndOfString(rest));
+    StringRef kept = string.take_front(2 + kKeptDigits);
+    bool isHex = kept.starts_with("0x") &&
+                 llvm::all_of(kept.substr(2), llvm::isHexDigit);
+    shortened += isHex ? kept : string;
+    shortened += rest.substr(string.size(), 1);
+    rest = rest.substr(string.size() + 1);
+  }
+  return std::move(shortened += rest);
+}
+
+[[noreturn]] static void leave(Verdict verdict) {
+  _exit(static_cast<int>(verdict));
+}
+
 /// Makes a fault end this process silently, and soon.
 static void confine(size_t fileBytes) {
   close(STDERR_FILENO);
-  for (int fault : {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGTRAP, SIGFPE})
-    std::signal(fault, SIG_DFL);
-  auto limit = [](auto resource, rlim_t amount) {
-    rlimit both{amount, amount};
-    setrlimit(resource, &both);
+  auto lower = [](auto resource, rlim_t amount) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur <= amount)
+      return false;
+    limit = {amount, amount};
+    return setrlimit(resource, &limit) == 0;
   };
   constexpr size_t kMiB = 1 << 20;
-  limit(RLIMIT_CORE, 0);
-  limit(RLIMIT_CPU, 5 + 10 * fileBytes / kMiB);
-  if (size_t pages = 0; std::ifstream("/proc/self/statm") >> pages)
-    limit(RLIMIT_AS, pages * llvm::sys::Process::getPageSizeEstimate() +
-                         256 * kMiB + 256 * fileBytes);
+  lower(RLIMIT_CORE, 0);
+  lower(RLIMIT_CPU, 5 + 10 * fileBytes / kMiB);
+  size_t pages = 0;
+  bool hasOwnLimit =
+      std::ifstream("/proc/self/statm") >> pages &&
+      lower(RLIMIT_AS, pages * llvm::sys::Process::getPageSizeEstimate() +
+                           256 * kMiB + 256 * fileBytes);
+  // Reaching the user's own limit on memory is no fault of the file's.
+  void (*onFault)(int) = SIG_DFL;
+  if (!hasOwnLimit)
+    onFault = [](int) {
+      leave(errno == ENOMEM ? Verdict::Safe : Verdict::Fatal);
+    };
+  llvm::remove_bad_alloc_error_handler();
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+    errno = ENOMEM;
+    std::abort();
+  });
+  for (int fault : {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGTRAP, SIGFPE})
+    std::signal(fault, onFault);
 }
 
-static bool succeedsInChild(size_t fileBytes, function_ref<bool()> task) {
+static Verdict tryInChild(llvm::MemoryBufferRef source, MLIRContext &context,
+                          function_ref<bool(const bool &saidWhy)> isSafe) {
   pid_t child = fork();
   if (child == 0) {
-    confine(fileBytes);
-    _exit(task() ? 0 : 1);
+    confine(source.getBufferSize());
+    bool saidWhy = false, isForeign = false;
+    ScopedDiagnosticHandler listener(&context, [&](Diagnostic &error) {
+      saidWhy = true;
+      isForeign |= !explain(error, source).empty();
+    });
+    if (!isSafe(saidWhy))
+      leave(Verdict::Fatal);
+    leave(isForeign ? Verdict::Foreign : Verdict::Safe);
   }
   // Without a child there is no verdict, and the file gets the benefit.
   int status = 0;
   if (child > 0)
     llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
-  return status == 0;
+  for (Verdict verdict : {Verdict::Safe, Verdict::Foreign})
+    if (WIFEXITED(status) && WEXITSTATUS(status) == static_cast<int>(verdict))
+      return verdict;
+  return Verdict::Fatal;
 }
 
 /// MLIR's parser refuses these, but its bytecode reader does not.
@@ -183,11 +246,9 @@ static bool hasNegativeExtent(Block &top) {
       .wasInterrupted();
 }
 
-bool tile::isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context) {
-  return succeedsInChild(bytecode.getBufferSize(), [&] {
-    bool saidWhy = false;
-    ScopedDiagnosticHandler listener(&context,
-                                     [&](Diagnostic &) { saidWhy = true; });
+Verdict tile::tryBytecode(llvm::MemoryBufferRef bytecode,
+                          MLIRContext &context) {
+  return tryInChild(bytecode, context, [&](const bool &saidWhy) {
     Block top;
     if (failed(readBytecodeFile(bytecode, &top, ParserConfig(&context))))
       return saidWhy;
@@ -202,24 +263,29 @@ bool tile::isSafeToRead(llvm::MemoryBufferRef bytecode, MLIRContext &context) {
   });
 }
 
-std::optional<size_t> tile::findFatalLine(StringRef text, StringRef separator,
-                                          MLIRContext &context) {
-  auto survives = [&](StringRef start) {
-    return succeedsInChild(text.size(), [&] {
-      SmallVector<StringRef> modules;
-      start.split(modules, separator, /*MaxSplit=*/separator.empty() ? 0 : -1);
-      // The parser needs the null byte that the copy ends with.
-      for (StringRef module : modules)
+Verdict tile::tryText(StringRef text, StringRef separator,
+                      MLIRContext &context) {
+  return tryInChild({text, ""}, context, [&](const bool &) {
+    SmallVector<StringRef> modules;
+    text.split(modules, separator, /*MaxSplit=*/separator.empty() ? 0 : -1);
+    for (StringRef module : modules) {
+      // The parser needs a null byte at the end, which a copy has.
+      if (*module.end() == '\0')
+        parseSourceString<ModuleOp>(module, &context);
+      else
         parseSourceString<ModuleOp>(module.str(), &context);
-      return true;
-    });
-  };
-  if (survives(text))
-    return std::nullopt;
+    }
+    return true;
+  });
+}
+
+size_t tile::findFatalLine(StringRef text, StringRef separator,
+                           MLIRContext &context) {
   SmallVector<StringRef> lines(llvm::split(text, '\n'));
   auto *fatal =
       std::partition_point(lines.begin(), lines.end() - 1, [&](StringRef line) {
-        return survives(text.take_front(line.end() - text.begin()));
+        return tryText(text.take_front(line.end() - text.begin()), separator,
+                       context) != Verdict::Fatal;
       });
   return fatal->ltrim().begin() - text.begin();
 }

@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/Compiler.h"
 
+#include "Explanations.h"
 #include "Screening.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -55,45 +56,87 @@ asPlainUTF8(std::unique_ptr<llvm::MemoryBuffer> file) {
                                               file->getBufferIdentifier());
 }
 
+/// Reads a file that a child has survived but refused, for the message.
+static LogicalResult explainRefusal(llvm::MemoryBufferRef source,
+                                    MLIRContext &context) {
+  ExplainedErrors explained(context, source);
+  llvm::SourceMgr alone;
+  alone.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(source,
+                                       /*RequiresNullTerminator=*/false),
+      SMLoc());
+  return success(parseSourceFile<ModuleOp>(alone, &context).get() != nullptr);
+}
+
+static LogicalResult screenBytecode(llvm::MemoryBufferRef source,
+                                    StringRef path, MLIRContext &context) {
+  Verdict verdict = tryBytecode(source, context);
+  if (verdict != Verdict::Fatal)
+    return verdict == Verdict::Safe ? success()
+                                    : explainRefusal(source, context);
+  InFlightDiagnostic error =
+      emitError(UnknownLoc::get(&context), "cannot read '") << path << "': ";
+  if (std::string newer = explainNewerBytecode(source); !newer.empty())
+    return error << newer;
+  return error << "the bytecode is damaged, or nested more than "
+               << kMaxSourceDepth << " deep";
+}
+
+static Location locate(StringRef file, StringRef text, size_t offset,
+                       MLIRContext &context) {
+  StringRef before = text.take_front(offset);
+  return FileLineColLoc::get(&context, file, before.count('\n') + 1,
+                             offset - before.rfind('\n'));
+}
+
+static LogicalResult checkNesting(llvm::MemoryBufferRef source,
+                                  MLIRContext &context) {
+  std::optional<Excess> excess = findExcessiveNesting(source.getBuffer());
+  if (!excess)
+    return success();
+  InFlightDiagnostic error =
+      emitError(locate(source.getBufferIdentifier(), source.getBuffer(),
+                       excess->offset, context));
+  if (excess->isDepth)
+    return error << "brackets, aliases and affine operators nest at most "
+                 << kMaxSourceDepth << " deep";
+  return error << "this alias expands to more than " << kMaxAliasExpansion
+               << " others";
+}
+
+static LogicalResult screenText(llvm::MemoryBufferRef source,
+                                StringRef separator, MLIRContext &context) {
+  // With several modules, ops may follow a resource section.
+  std::optional<std::string> shortened =
+      separator.empty() ? shortenResources(source.getBuffer()) : std::nullopt;
+  StringRef text = shortened ? *shortened : source.getBuffer();
+  Verdict verdict = tryText(text, separator, context);
+  if (verdict == Verdict::Fatal)
+    return emitError(locate(source.getBufferIdentifier(), text,
+                            findFatalLine(text, separator, context), context),
+                     "the parser crashes on the op that ends on this line; "
+                     "check its types and attributes");
+  // One module's error does not keep the others from being read.
+  if (verdict == Verdict::Foreign && separator.empty())
+    return explainRefusal(source, context);
+  return success();
+}
+
 LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
                                MLIRContext &context, ReaderTrial trial,
                                StringRef separator) {
-  Location nowhere = UnknownLoc::get(&context);
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
-    return emitError(nowhere, "cannot read '")
+    return emitError(UnknownLoc::get(&context), "cannot read '")
            << path << "': " << file.getError().message();
   llvm::MemoryBufferRef source = *sources.getMemoryBuffer(
       sources.AddNewSourceBuffer(asPlainUTF8(std::move(*file)), SMLoc()));
-  if (isBytecode(source)) {
-    if (trial == ReaderTrial::None || isSafeToRead(source, context))
-      return success();
-    return emitError(nowhere, "cannot read '")
-           << path << "': the bytecode is damaged, or nested more than "
-           << kMaxSourceDepth << " deep";
-  }
-  auto place = [&](size_t offset) {
-    auto [line, column] = sources.getLineAndColumn(
-        SMLoc::getFromPointer(source.getBufferStart() + offset));
-    return FileLineColLoc::get(&context, source.getBufferIdentifier(), line,
-                               column);
-  };
-  if (std::optional<Excess> excess = findExcessiveNesting(source.getBuffer())) {
-    InFlightDiagnostic error = emitError(place(excess->offset));
-    if (excess->isDepth)
-      return error << "brackets, aliases and affine operators nest at most "
-                   << kMaxSourceDepth << " deep";
-    return error << "this alias expands to more than " << kMaxAliasExpansion
-                 << " others";
-  }
+  if (!isBytecode(source) && failed(checkNesting(source, context)))
+    return failure();
   if (trial == ReaderTrial::None)
     return success();
-  if (std::optional<size_t> offset =
-          findFatalLine(source.getBuffer(), separator, context))
-    return emitError(place(*offset),
-                     "the parser crashes on the op that ends on this line; "
-                     "check its types and attributes");
-  return success();
+  return isBytecode(source) ? screenBytecode(source, path, context)
+                            : screenText(source, separator, context);
 }
 
 OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
@@ -101,9 +144,17 @@ OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
                                        ReaderTrial trial) {
   if (failed(readSource(path, sources, context, trial)))
     return nullptr;
+  const llvm::MemoryBuffer *source =
+      sources.getMemoryBuffer(sources.getMainFileID());
+  std::optional<ExplainedErrors> explained;
+  if (trial == ReaderTrial::None)
+    explained.emplace(context, *source);
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   if (module)
     for (auto function : module->getOps<func::FuncOp>())
       nameArguments(function, sources);
+  // The text of a model is twice the size of its weights. Its pages come back
+  // from the file if a diagnostic quotes them.
+  const_cast<llvm::MemoryBuffer *>(source)->dontNeedIfMmap();
   return module;
 }

@@ -1,10 +1,11 @@
 # tile_add_kernel(<name> SOURCE <file.mlir> [TARGET rvv|nvvm|host]
+#                 [NAME <function>] [NUMERICS upstream|tile]
 #                 [THREADS [<count>]] [OPTIONS <tile-compile flag>...])
 #
 # Makes the static library <name>; linking it also gives the header <name>.h.
 # TARGET defaults to rvv when building for RISC-V, and to host otherwise.
 function(tile_add_kernel name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SOURCE;TARGET;THREADS" "OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SOURCE;TARGET;NAME;NUMERICS;THREADS" "OPTIONS")
   if(DEFINED ARG_THREADS OR THREADS IN_LIST ARG_KEYWORDS_MISSING_VALUES)
     list(REMOVE_ITEM ARG_KEYWORDS_MISSING_VALUES THREADS)
     list(APPEND ARG_OPTIONS --threads=${ARG_THREADS})
@@ -12,7 +13,16 @@ function(tile_add_kernel name)
   set(call "tile_add_kernel(${name})")
   if(NOT ARG_SOURCE OR ARG_UNPARSED_ARGUMENTS OR ARG_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "${call} takes SOURCE <file> [TARGET <target>] "
-      "[THREADS [<count>]] [OPTIONS <flag>...]")
+      "[NAME <function>] [NUMERICS <numerics>] [THREADS [<count>]] [OPTIONS <flag>...]")
+  endif()
+  if(DEFINED ARG_NAME)
+    list(APPEND ARG_OPTIONS --name=${ARG_NAME})
+  endif()
+  if(DEFINED ARG_NUMERICS)
+    if(NOT ARG_NUMERICS MATCHES "^(upstream|tile)$")
+      message(FATAL_ERROR "${call}: NUMERICS is upstream or tile, not '${ARG_NUMERICS}'")
+    endif()
+    list(APPEND ARG_OPTIONS --numerics=${ARG_NUMERICS})
   endif()
   if(NOT ARG_TARGET)
     set(ARG_TARGET host)

@@ -10,6 +10,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   ElideCopies.cpp
   ExpandArith.cpp
   Extents.cpp
+  FrontEnds.cpp
   FuseEpilogue.cpp
   GuardAccesses.cpp
   HoistChecks.cpp

@@ -2,7 +2,11 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Support/Regex.h"
+
+#include <array>
+#include <gnu/lib-names.h>
 
 static constexpr llvm::StringLiteral kKeywords =
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch "
@@ -21,6 +25,10 @@ static constexpr llvm::StringLiteral kLibraryNames =
     "malloc free printf putchar puts memcpy memmove memset fma fmaf sqrt sqrtf "
     "fmod fmodf floor floorf ceil ceilf trunc truncf round roundf roundeven "
     "roundevenf int8_t int16_t int32_t int64_t uint16_t";
+
+/// What glibc links into each program, and so lacks in its shared libraries.
+static constexpr llvm::StringLiteral kStaticLibraryNames =
+    "atexit at_quick_exit pthread_atfork data_start _start _init _fini";
 
 static constexpr llvm::StringLiteral kRuntimePrefixes =
     "__tile llvm. tileGpu tileEmulator tileSetThreads pthread_create "
@@ -46,12 +54,26 @@ bool tile::isFreeCName(llvm::StringRef name) {
          !llvm::is_contained(llvm::split(kLibraryNames, ' '), name);
 }
 
-bool tile::isRuntimeName(llvm::StringRef name) {
+bool tile::isUsedByKernels(llvm::StringRef name) {
   auto isPrefix = [&](llvm::StringRef prefix) {
     return name.starts_with(prefix);
   };
   return llvm::any_of(llvm::split(kRuntimePrefixes, ' '), isPrefix) ||
          llvm::is_contained(llvm::split(kLibraryNames, ' '), name);
+}
+
+bool tile::isInCLibrary(llvm::StringRef name) {
+  using llvm::sys::DynamicLibrary;
+  static std::array libraries{DynamicLibrary::getLibrary(LIBC_SO),
+                              DynamicLibrary::getLibrary(LIBM_SO)};
+  return llvm::is_contained(llvm::split(kStaticLibraryNames, ' '), name) ||
+         llvm::any_of(libraries, [&](DynamicLibrary &library) {
+           return library.getAddressOfSymbol(name.str().c_str()) != nullptr;
+         });
+}
+
+bool tile::isRuntimeName(llvm::StringRef name) {
+  return isUsedByKernels(name) || isInCLibrary(name);
 }
 
 bool tile::isPredeclared(llvm::StringRef name) {

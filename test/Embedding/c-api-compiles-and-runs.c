@@ -135,6 +135,34 @@ static void emitPTX(MlirModule module) {
   tileOptionsDestroy(options);
 }
 
+/// The product is 1 + 2^-11 + 2^-24, whose last bit only an FMA keeps.
+static float residueWith(MlirContext context, TileNumerics numerics) {
+  MlirModule module = mlirModuleCreateParse(
+      context, text("func.func @\"a-graph\"(%x: f32, %y: f32) -> f32 {\n"
+                    "  %p = arith.mulf %x, %x : f32\n"
+                    "  %r = arith.addf %p, %y : f32\n"
+                    "  return %r : f32\n"
+                    "}\n"));
+  TileOptions options = tileOptionsCreate(TileTargetHost);
+  REQUIRE(
+      mlirLogicalResultIsSuccess(tileOptionsSetNumerics(options, numerics)));
+  REQUIRE(mlirLogicalResultIsFailure(
+      tileOptionsSetNumerics(options, TileNumericsLimit)));
+  tileOptionsSetFoldConstants(options, false);
+  // The C library has this name, which matters to an object but not to the JIT.
+  tileOptionsSetName(options, text("remainder"));
+  REQUIRE(tileCompilationIsNull(tileCompilationCreate(module, options)));
+  TileJit jit = tileJitCreate(module, options);
+  REQUIRE(!tileJitIsNull(jit));
+  float residue = -1;
+  ((int (*)(float, float, float *))tileJitLookup(jit, text("remainder")))(
+      1 + 0x1p-12F, -1 - 0x1p-11F, &residue);
+  tileJitDestroy(jit);
+  tileOptionsDestroy(options);
+  mlirModuleDestroy(module);
+  return residue;
+}
+
 int main(void) {
   REQUIRE(tileSupportsAPIVersion(TILE_C_API_VERSION_MAJOR,
                                  TILE_C_API_VERSION_MINOR));
@@ -158,6 +186,8 @@ int main(void) {
   callOnThreads(module);
   runPasses(context, options);
   emitPTX(module);
+  // CHECK: diagnostic: the C library has a symbol 'remainder'
+  REQUIRE(residueWith(context, TileNumericsUpstream) == 0);
 
   tileOptionsSetMtune(options, text("abacus"));
   // CHECK: diagnostic: unknown core in --mtune=abacus

@@ -37,6 +37,10 @@ OwningOpRef<ModuleOp> loadSource(StringRef path, llvm::SourceMgr &sources,
                                  MLIRContext &context,
                                  ReaderTrial trial = ReaderTrial::None);
 
+/// Renames a function as `CompileOptions::name` says, unless `name` is empty,
+/// and fails if a public function is left with a name that C cannot take.
+LogicalResult nameKernels(ModuleOp module, StringRef name);
+
 /// A module's kernels, lowered for one target.
 class Compilation {
 public:
@@ -56,6 +60,7 @@ public:
 
 private:
   explicit Compilation(Location loc);
+  void announce(const std::string &stage) const;
 
   Location loc;
   std::vector<KernelInterface> interfaces;
@@ -66,6 +71,7 @@ private:
   std::unique_ptr<llvm::Module> deviceModule;
   std::unique_ptr<llvm::TargetMachine> deviceMachine;
   bool emulate = false;
+  decltype(CompileOptions::onProgress) onProgress;
 };
 
 } // namespace tile

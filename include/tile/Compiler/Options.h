@@ -4,6 +4,7 @@
 #define TILE_COMPILER_OPTIONS_H
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -56,6 +57,15 @@ struct CompileOptions {
   /// Whether what depends only on constants is computed while compiling. The
   /// bits stay the same.
   bool foldConstants = true;
+  /// Renames the only public function, or as "OLD=NEW" one of several, before
+  /// `symbolPrefix` is added. A pipeline alone does not; see `nameKernels`.
+  std::string name;
+  /// The object will be loaded alone, as the JIT does, and not linked into a
+  /// program. Its kernels may then have the names of the C library's functions.
+  bool isLoadedAlone = false;
+  /// If set, it is told of each stage as it starts, and gets an empty string
+  /// when the work pauses. Passes may call it from several threads at once.
+  std::function<void(const std::string &stage)> onProgress;
 };
 
 } // namespace tile

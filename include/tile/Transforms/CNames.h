@@ -14,6 +14,12 @@ bool isCIdentifier(llvm::StringRef name);
 bool isFreeCName(llvm::StringRef name);
 
 /// Whether generated code may call or define a symbol of this name.
+bool isUsedByKernels(llvm::StringRef name);
+
+/// Whether this machine's libc or libm defines a symbol of this name.
+bool isInCLibrary(llvm::StringRef name);
+
+/// Whether either holds, so that an object must not export it.
 bool isRuntimeName(llvm::StringRef name);
 
 /// Whether a header could not declare a function of this name, though an object
