@@ -1,15 +1,19 @@
-add_library(TileCommand OBJECT Command.cpp)
+add_library(TileToolProcess OBJECT ToolProcess.cpp)
+tile_configure_target(TileToolProcess)
+add_library(TileCommand OBJECT Command.cpp ProgressLine.cpp)
 tile_configure_target(TileCommand)
 target_compile_definitions(TileCommand PRIVATE TILE_VERSION="${PROJECT_VERSION}")
 
 foreach(tool tile-opt tile-compile tile-run tile-lsp-server)
   add_executable(${tool} ${tool}.cpp)
   tile_configure_target(${tool})
+  target_link_libraries(${tool} PRIVATE TileToolProcess)
   tile_export(${tool} Kernels)
 endforeach()
 target_link_libraries(tile-opt PRIVATE TileRunner)
 target_link_libraries(tile-compile PRIVATE TileCommand TileRunner)
-target_link_libraries(tile-run PRIVATE TileCommand TileRunner)
+target_sources(tile-run PRIVATE Inputs.cpp Npz.cpp)
+target_link_libraries(tile-run PRIVATE TileCommand TileRunner zip)
 target_link_libraries(tile-lsp-server PRIVATE TileCompiler)
 
 # It reads the source tree, so it is not installed.

@@ -1,10 +1,12 @@
 #include "Command.h"
 
+#include "ProgressLine.h"
 #include "ToolProcess.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Compiler/Pipelines.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
 
@@ -48,6 +50,13 @@ struct Flags {
                             "What their bodies say (the default)"),
                  clEnumValN(Numerics::Tile, "tile",
                             "FMAs and the lane order; the bits change"))};
+  cl::opt<bool> noFoldConstants{
+      "no-fold-constants", ours,
+      cl::desc("Compute what depends only on constants in each call; the bits "
+               "are the same")};
+  cl::opt<std::string> name{
+      "name", ours, cl::value_desc("[OLD=]NEW"),
+      cl::desc("Rename the only public function, or the one called OLD")};
   cl::opt<std::string> symbolPrefix{
       "symbol-prefix", ours, cl::desc("Goes before each C function's name")};
   cl::opt<std::string> schedule{
@@ -132,8 +141,14 @@ int tile::runCommand(
     llvm::WithColor::error() << diagnostic << '\n';
     return success();
   });
+  ProgressLine progress;
+  ScopedDiagnosticHandler onAClearLine(&context, [&](Diagnostic &) {
+    progress.show("");
+    return failure();
+  });
 
   CompileOptions options;
+  options.onProgress = [&](const std::string &stage) { progress.show(stage); };
   options.march = given.march;
   options.mtune = given.mtune;
   options.chip = given.chip;
@@ -142,6 +157,8 @@ int tile::runCommand(
   options.seedBias = given.seedBias;
   options.fpContract = given.fpContract;
   options.numerics = given.numerics;
+  options.foldConstants = !given.noFoldConstants;
+  options.name = given.name;
   options.symbolPrefix = given.symbolPrefix;
   options.printSchedule = given.printSchedule;
   if (given.threads.getNumOccurrences() != 0)
@@ -149,7 +166,11 @@ int tile::runCommand(
   options.threadGrain = given.threadGrain;
   if (failed(report(&context, parseSchedule(given.schedule, options.schedule))))
     return 1;
+  // Someone may be typing the source.
+  if (given.source != "-" || !llvm::sys::Process::StandardInIsUserInput())
+    progress.show("reading the source");
   OwningOpRef<ModuleOp> module =
       loadSource(given.source, sources, context, ReaderTrial::InChildProcess);
+  progress.show("");
   return module && succeeded(command(*module, options)) ? 0 : 1;
 }

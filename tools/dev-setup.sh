@@ -3,8 +3,8 @@
 
 llvm=/usr/lib/llvm-22
 build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-riscv64-linux-gnu git
-  libc6-dev-riscv64-cross libmlir-22-dev lld-22 llvm-22 llvm-22-dev llvm-22-tools
-  mlir-22-tools ninja-build qemu-user)
+  libc6-dev-riscv64-cross libmlir-22-dev libzip-dev lld-22 llvm-22 llvm-22-dev
+  llvm-22-tools mlir-22-tools ninja-build qemu-user)
 test_packages=(dpkg-dev file python3 python3-numpy python3-venv)
 bench_packages=(python3 python3-venv)
 lint_packages=(clang-format-22 clang-tidy-22 python3-venv shellcheck)

@@ -1,8 +1,11 @@
-// Compiles one kernel and runs it on .npy files, numbers or random arrays.
+// Compiles one kernel and runs it on NumPy files, numbers or random arrays.
 
 #include "Command.h"
+#include "Inputs.h"
+#include "Npz.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
+#include "tile/Compiler/Compiler.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Runner/Files.h"
 #include "tile/Runner/Npy.h"
@@ -32,10 +35,12 @@ struct Flags {
                          cl::desc("QEMU's VLEN: 128, 256, 512 or 1024")};
   cl::list<std::string> inputs{
       "input", ours,
-      cl::desc("One an argument: FILE.npy, a number or random:64x32")};
+      cl::desc("One an argument: FILE.npy, FILE.npz:KEY, a number or "
+               "random:64x32; or one FILE.npz for all")};
   cl::list<std::string> outputs{
       "output", ours,
-      cl::desc("One FILE.npy a result, then one a written memref")};
+      cl::desc("One FILE.npy a result, then one a written memref; or one "
+               "FILE.npz for all")};
   cl::opt<std::string> object{
       "object", ours,
       cl::desc("For rvv: call this object file's function of the same name")};
@@ -48,20 +53,22 @@ struct Flags {
 
 } // namespace
 
-static FailureOr<std::vector<Array>> readInputs(func::FuncOp entry,
-                                                ArrayRef<std::string> texts) {
-  if (texts.size() != entry.getNumArguments())
-    return emitError(entry.getLoc(), "'")
-           << entry.getName() << "' needs one --input for each of its "
-           << entry.getNumArguments() << " arguments, but got " << texts.size();
-  std::vector<Array> inputs;
-  for (auto [position, text, argument] :
-       llvm::enumerate(texts, entry.getArguments()))
-    if (llvm::Error error = parseInput(text, argument.getType(), position)
-                                .moveInto(inputs.emplace_back()))
-      return emitError(argument.getLoc(), "argument ")
-             << position << ": " << toString(std::move(error));
-  return inputs;
+/// Finds the function to run, and applies --name, which means that function
+/// unless it names another.
+static FailureOr<func::FuncOp> chooseEntry(ModuleOp module, StringRef chosen,
+                                           StringRef renaming) {
+  bool namesOld = renaming.contains('=');
+  auto [old, name] =
+      namesOld ? renaming.rsplit('=') : std::pair(StringRef(), renaming);
+  if (chosen.empty() || chosen == name)
+    chosen = namesOld || !module.lookupSymbol(chosen) ? old : chosen;
+  FailureOr<func::FuncOp> entry = findEntry(module, chosen);
+  if (failed(entry) ||
+      failed(nameKernels(module, namesOld || renaming.empty()
+                                     ? renaming.str()
+                                     : (entry->getName() + "=" + name).str())))
+    return failure();
+  return entry;
 }
 
 static std::vector<RunOptions> plan(const Flags &flags,
@@ -72,16 +79,19 @@ static std::vector<RunOptions> plan(const Flags &flags,
         {compile, vlen, flags.stats, /*quiet=*/!runs.empty(), flags.object});
     runs.back().compile.target = target;
   };
+  unsigned least = std::min(minimumVLEN(compile.march), 1024U);
   bool hasVLEN = flags.vlen.getNumOccurrences() != 0;
   if (flags.target == Choice::Host || flags.target == Choice::All)
     add(Target::Host, flags.vlen);
   if (flags.target == Choice::All && !hasVLEN) {
     for (unsigned vlen : {128, 256, 512, 1024})
-      add(Target::RVV, vlen);
+      if (vlen >= least)
+        add(Target::RVV, vlen);
   } else if (flags.target == Choice::RVV || flags.target == Choice::All) {
     // A core's cycles are modelled at its own VLEN.
     bool isModelled = flags.stats && !hasVLEN && isKnownCore(compile.mtune);
-    add(Target::RVV, isModelled ? vlenOf(compile.mtune) : flags.vlen);
+    unsigned vlen = isModelled ? vlenOf(compile.mtune) : flags.vlen;
+    add(Target::RVV, hasVLEN ? vlen : std::max(vlen, least));
   }
   if (flags.target == Choice::NVVM || flags.target == Choice::All)
     add(Target::NVVM, flags.vlen);
@@ -139,6 +149,16 @@ static LogicalResult compare(func::FuncOp entry, const RunResult &first,
   return success();
 }
 
+static LogicalResult writeArchive(func::FuncOp entry, ArrayRef<Array> outputs,
+                                  const std::string &path) {
+  if (outputs.empty())
+    return emitError(entry.getLoc(), "'")
+           << entry.getName() << "' has no outputs for '" << path << "'";
+  llvm::Expected<std::string> archive = encodeNpz(outputs);
+  return report(entry.getContext(),
+                archive ? writeFiles(path, *archive) : archive.takeError());
+}
+
 static LogicalResult deliver(func::FuncOp entry, ArrayRef<Array> outputs,
                              ArrayRef<std::string> paths) {
   if (paths.empty()) {
@@ -146,6 +166,8 @@ static LogicalResult deliver(func::FuncOp entry, ArrayRef<Array> outputs,
       llvm::outs() << "output " << position << ": " << output.summary() << '\n';
     return success();
   }
+  if (isArchive(paths.front()))
+    return writeArchive(entry, outputs, paths.front());
   if (paths.size() != outputs.size())
     return emitError(entry.getLoc(), "'")
            << entry.getName() << "' needs " << outputs.size()
@@ -156,28 +178,42 @@ static LogicalResult deliver(func::FuncOp entry, ArrayRef<Array> outputs,
                 writeFiles(paths, llvm::map_to_vector(outputs, encodeNpy)));
 }
 
-static LogicalResult runKernel(ModuleOp module, const Flags &flags,
-                               const CompileOptions &compile) {
+static LogicalResult checkOutputPaths(MLIRContext *context,
+                                      const Flags &flags) {
+  std::vector<std::string> read{flags.object};
+  for (StringRef input : flags.inputs)
+    read.push_back(fileOf(input).str());
   for (const std::string &path : flags.outputs) {
-    if (failed(checkNotAnInput(module.getContext(), path, flags.inputs)) ||
-        failed(checkNotAnInput(module.getContext(), path, {flags.object})))
+    if (failed(checkNotAnInput(context, path, read)))
       return failure();
     if (path != "/dev/null" && llvm::count(flags.outputs, path) > 1)
-      return emitError(UnknownLoc::get(module.getContext()), "'")
+      return emitError(UnknownLoc::get(context), "'")
              << path << "' is given for two outputs";
+    if (isArchive(path) && flags.outputs.size() > 1)
+      return emitError(UnknownLoc::get(context), "'")
+             << path << "' would hold all the outputs; give no other --output";
   }
+  return success();
+}
+
+static LogicalResult runKernel(ModuleOp module, const Flags &flags,
+                               CompileOptions compile) {
+  if (failed(checkOutputPaths(module.getContext(), flags)))
+    return failure();
   if (flags.stats && flags.target == Choice::Host)
     return emitError(
         UnknownLoc::get(module.getContext()),
         "--stats needs an emulator, which --target=host does not use");
+  FailureOr<func::FuncOp> entry =
+      chooseEntry(module, flags.entry, std::exchange(compile.name, ""));
+  if (failed(entry))
+    return failure();
   // Inputs are read by their arguments' types, so those are checked first.
   PassManager checks(module.getContext());
   checks.addPass(createCheckInputPass());
   if (failed(checks.run(module)))
     return failure();
-  FailureOr<func::FuncOp> entry = findEntry(module, flags.entry);
-  if (failed(entry))
-    return failure();
+  compile.onProgress("reading the inputs");
   FailureOr<std::vector<Array>> inputs = readInputs(*entry, flags.inputs);
   if (failed(inputs))
     return failure();

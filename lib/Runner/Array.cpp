@@ -105,12 +105,15 @@ std::string Array::summary() const {
   }
   if (shown == size())
     return text + (shape.empty() ? "" : "]");
-  Array canonical = *this;
+  // All NaNs hash alike, which takes a copy only if there is one.
+  std::optional<Array> canonical;
   for (size_t i : llvm::seq(size()))
     if (isNaN(*this, i))
-      canonical.setBits(i, UINT64_MAX);
+      (canonical ? *canonical : canonical.emplace(*this))
+          .setBits(i, UINT64_MAX);
   os << " ...] hash "
-     << llvm::format_hex_no_prefix(llvm::xxh3_64bits(canonical.bytes), 16);
+     << llvm::format_hex_no_prefix(
+            llvm::xxh3_64bits(canonical ? canonical->bytes : bytes), 16);
   return text;
 }
 

@@ -8,6 +8,7 @@ tile_add_library(TileRunner LINKS TileCompiler SOURCES
   Jit.cpp
   Npy.cpp
   Process.cpp
+  RISCV/Cpu.cpp
   RISCV/Cycles.cpp
   RISCV/Qemu.cpp
   Run.cpp)

@@ -53,14 +53,24 @@ bool Call::fitsInMemory(Type type, const Array &array) {
                                            Array::elementBytes(array.element));
 }
 
-Call::Call(const KernelInterface &kernel, ArrayRef<Array> operands)
+Call::Call(const KernelInterface &kernel, ArrayRef<Array> inputs,
+           MutableArrayRef<Array> outputs)
     : kernel(kernel) {
+  // No target writes to a buffer that is not marked writable.
+  for (const Array &input : inputs)
+    operands.push_back(const_cast<Array *>(&input));
+  for (Array &result : outputs.drop_back(kernel.written.size()))
+    operands.push_back(&result);
+  for (auto [position, copy] :
+       llvm::zip(kernel.written, outputs.take_back(kernel.written.size())))
+    operands[position] = &copy;
+
   for (const Parameter &parameter : kernel.parameters()) {
     if (parameter.kind == Parameter::Kind::Stream) {
       words.push_back({0});
       continue;
     }
-    const Array &array = operands[parameter.operand];
+    Array &array = *operands[parameter.operand];
     std::optional<Placement> placement =
         placementOf(kernel.typeOf(parameter.operand), array.shape);
     if (parameter.kind != Parameter::Kind::Data) {
@@ -73,9 +83,13 @@ Call::Call(const KernelInterface &kernel, ArrayRef<Array> operands)
     size_t width = Array::elementBytes(array.element);
     words.push_back({placement ? placement->first * width : 0,
                      static_cast<int64_t>(buffers.size())});
-    Buffer &buffer = buffers.emplace_back(Buffer{
-        placement ? std::string(placement->size * width, '\xFF') : array.bytes,
-        kernel.isWritten(parameter.operand), parameter.operand});
+    std::string &bytes =
+        placement ? spreadOut.emplace_back(placement->size * width, '\xFF')
+                  : array.bytes;
+    Buffer &buffer =
+        buffers.emplace_back(Buffer{{bytes.data(), bytes.size()},
+                                    kernel.isWritten(parameter.operand),
+                                    parameter.operand});
     if (placement)
       forEachOffset(
           array.shape, placement->strides, [&](size_t i, int64_t offset) {
@@ -96,11 +110,11 @@ std::vector<uint64_t> Call::wordsAt(ArrayRef<char *> addresses) const {
   return values;
 }
 
-void Call::collect(MutableArrayRef<Array> operands) {
+void Call::collect() {
   for (Buffer &buffer : buffers) {
     if (!buffer.isWritable)
       continue;
-    Array &array = operands[buffer.operand];
+    Array &array = *operands[buffer.operand];
     size_t width = Array::elementBytes(array.element);
     if (std::optional<Placement> placement =
             placementOf(kernel.typeOf(buffer.operand), array.shape))
@@ -110,8 +124,6 @@ void Call::collect(MutableArrayRef<Array> operands) {
                         &buffer.bytes[(placement->first + offset) * width],
                         width);
           });
-    else
-      array.bytes = std::move(buffer.bytes);
   }
 }
 
@@ -120,6 +132,10 @@ void tile::keepOnlyPackedEntry(llvm::Module &module,
   for (llvm::Function &function : llvm::make_early_inc_range(module))
     if (function.use_empty() && function.getName() != kernel.symbol)
       function.eraseFromParent();
+  for (llvm::GlobalVariable &global :
+       llvm::make_early_inc_range(module.globals()))
+    if (global.isConstant() && global.hasLocalLinkage() && global.use_empty())
+      global.eraseFromParent();
   // The JIT looks this up, to unload the kernels.
   if (llvm::GlobalValue *loaded = module.getNamedValue(kDeviceModuleSymbol))
     loaded->setLinkage(llvm::GlobalValue::ExternalLinkage);

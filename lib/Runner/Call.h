@@ -6,6 +6,8 @@
 #include "tile/Compiler/Compiler.h"
 #include "tile/Runner/Run.h"
 
+#include <list>
+
 namespace tile {
 
 /// `int (const uint64_t *words)`: calls the kernel with a word a parameter.
@@ -13,7 +15,8 @@ constexpr llvm::StringLiteral kPackedEntry = "__tile_call";
 
 struct Call {
   struct Buffer {
-    std::string bytes;
+    /// The array's own bytes, unless it has to be spread out by its strides.
+    MutableArrayRef<char> bytes;
     bool isWritable;
     /// The argument or result that it holds, as in Parameter.
     unsigned operand;
@@ -25,8 +28,10 @@ struct Call {
     int64_t buffer = -1;
   };
 
-  /// `operands` has the arguments, then the results.
-  Call(const KernelInterface &kernel, ArrayRef<Array> operands);
+  /// `outputs` has the results, then a copy of each argument that the kernel
+  /// may write. The call works on these arrays, so they must outlive it.
+  Call(const KernelInterface &kernel, ArrayRef<Array> inputs,
+       MutableArrayRef<Array> outputs);
 
   /// Whether `array` still does when it is spread out by the strides of `type`.
   static bool fitsInMemory(Type type, const Array &array);
@@ -34,8 +39,8 @@ struct Call {
   /// The parameters, with the buffers at `addresses`.
   std::vector<uint64_t> wordsAt(ArrayRef<char *> addresses) const;
 
-  /// Moves what the kernel wrote into `operands`.
-  void collect(MutableArrayRef<Array> operands);
+  /// Brings what the kernel wrote to spread-out buffers into the outputs.
+  void collect();
 
   const KernelInterface &kernel;
   std::vector<Buffer> buffers;
@@ -44,9 +49,15 @@ struct Call {
   /// What the call returned, and the extents of the check that failed.
   int64_t code = 0;
   std::array<int64_t, 2> extents{};
+
+private:
+  /// The arguments, then the results.
+  std::vector<Array *> operands;
+  std::list<std::string> spreadOut;
 };
 
-/// Adds the packed entry of `kernel`, and drops the module's other kernels.
+/// Adds the packed entry of `kernel`, and drops the module's other kernels and
+/// their constants.
 void keepOnlyPackedEntry(llvm::Module &module, const KernelInterface &kernel);
 
 llvm::Error callOnHost(StringRef object, Call &call, RunResult &result);

@@ -51,7 +51,7 @@ llvm::Error tile::callOnHost(StringRef object, Call &call, RunResult &result) {
   call.extents = *jit->lookup<std::array<int64_t, 2>>(kFailedExtentsSymbol);
   for (auto [buffer, data] : llvm::zip(call.buffers, addresses))
     if (buffer.isWritable)
-      buffer.bytes.assign(data, buffer.bytes.size());
+      std::copy_n(data, buffer.bytes.size(), buffer.bytes.begin());
   result.place = "host";
   return llvm::Error::success();
 }

@@ -107,23 +107,44 @@ static llvm::Error wrongDtype(StringRef text, StringRef given, Type type) {
                            wanted + (wanted == "bool" ? "_)" : ")"));
 }
 
+llvm::Error tile::explainUnreadable(StringRef text, Type type,
+                                    llvm::Error error) {
+  return llvm::handleErrors(
+      std::move(error),
+      [&](const ForeignDtypeError &dtype) {
+        return wrongDtype(text, dtype.name(), type);
+      },
+      [&](const llvm::ErrorInfoBase &other) {
+        return createStringError("cannot read '" + text +
+                                 "': " + other.message());
+      });
+}
+
+llvm::Error tile::checkInput(StringRef text, Type element,
+                             ArrayRef<int64_t> shape, Type type) {
+  if (std::string given = numpyName(element);
+      given != numpyName(getElementTypeOrSelf(type)))
+    return wrongDtype(text, given, type);
+  Array outline{element, Shape(shape), ""};
+  if (failed(verifyCompatibleShape(shape, shapeOf(type))))
+    return createStringError("'" + text + "' is " + outline.typeName() +
+                             ", which does not fit " + nameOf(type) +
+                             "; reshape it, or change the function's type");
+  if (!Call::fitsInMemory(type, outline))
+    return createStringError("with the strides of " + nameOf(type) + ", '" +
+                             text + "' does not fit in memory");
+  return llvm::Error::success();
+}
+
 static llvm::Expected<Array> fileArray(StringRef path, Type type) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
   llvm::Expected<Array> array =
       file ? decodeNpy((*file)->getBuffer(), type.getContext())
            : llvm::Expected<Array>(llvm::errorCodeToError(file.getError()));
-  if (array)
-    return array;
-  return llvm::handleErrors(
-      array.takeError(),
-      [&](const ForeignDtypeError &dtype) {
-        return wrongDtype(path, dtype.name(), type);
-      },
-      [&](const llvm::ErrorInfoBase &other) {
-        return createStringError("cannot read '" + path +
-                                 "': " + other.message());
-      });
+  if (!array)
+    return explainUnreadable(path, type, array.takeError());
+  return array;
 }
 
 llvm::Expected<Array> tile::parseInput(StringRef text, Type type,
@@ -139,15 +160,7 @@ llvm::Expected<Array> tile::parseInput(StringRef text, Type type,
                  : fileArray(text, type);
   if (!array)
     return array;
-  if (std::string given = numpyName(array->element);
-      given != numpyName(getElementTypeOrSelf(type)))
-    return wrongDtype(text, given, type);
-  if (failed(verifyCompatibleShape(array->shape, shapeOf(type))))
-    return createStringError("'" + text + "' is " + array->typeName() +
-                             ", which does not fit " + nameOf(type) +
-                             "; reshape it, or change the function's type");
-  if (!Call::fitsInMemory(type, *array))
-    return createStringError("with the strides of " + nameOf(type) + ", '" +
-                             text + "' does not fit in memory");
+  if (llvm::Error error = checkInput(text, array->element, array->shape, type))
+    return error;
   return array;
 }

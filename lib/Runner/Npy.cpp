@@ -9,7 +9,6 @@ using namespace tile;
 using llvm::createStringError;
 
 static constexpr llvm::StringLiteral kMagic = "\x93NUMPY";
-static constexpr size_t kMaxHeaderBytes = 1 << 16;
 static constexpr size_t kMaxRank = 64;
 
 namespace {
@@ -146,7 +145,7 @@ std::string ForeignDtypeError::name() const {
 static llvm::Expected<StringRef> takeHeader(StringRef &file) {
   if (file.starts_with("PK"))
     return createStringError(
-        "it is an .npz archive; save one array with np.save");
+        "it is an .npz archive, so its name must end in .npz");
   if (!file.consume_front(kMagic) || file.size() < 2)
     return createStringError("it is not a .npy file");
   int version = static_cast<unsigned char>(file[0]);
@@ -157,7 +156,7 @@ static llvm::Expected<StringRef> takeHeader(StringRef &file) {
   if (file.size() >= 2 + width)
     length = version == 1 ? llvm::support::endian::read16le(file.data() + 2)
                           : llvm::support::endian::read32le(file.data() + 2);
-  if (length > kMaxHeaderBytes)
+  if (length > NpyHeader::kMaxTextBytes)
     return createStringError("its header claims to be " + Twine(length) +
                              " bytes long");
   if (file.size() < 2 + width + length)
@@ -167,9 +166,10 @@ static llvm::Expected<StringRef> takeHeader(StringRef &file) {
   return text;
 }
 
-llvm::Expected<Array> tile::decodeNpy(StringRef file, MLIRContext *context) {
-  StringRef text;
-  if (llvm::Error error = takeHeader(file).moveInto(text))
+llvm::Expected<NpyHeader> NpyHeader::decode(StringRef front, uint64_t fileBytes,
+                                            MLIRContext *context) {
+  StringRef text, rest = front;
+  if (llvm::Error error = takeHeader(rest).moveInto(text))
     return error;
   Header header = HeaderParser(text).parse().value_or(Header());
   if (!header.descr || !header.isFortran || !header.shape)
@@ -186,35 +186,63 @@ llvm::Expected<Array> tile::decodeNpy(StringRef file, MLIRContext *context) {
   auto width = static_cast<int64_t>(Array::elementBytes(dtype->type));
   std::optional<int64_t> needed =
       llvm::is_contained(*header.shape, 0) ? 0 : width;
-  Shape strides;
-  for (int64_t extent : *header.shape) {
-    strides.push_back(needed.value_or(0) / width);
+  for (int64_t extent : *header.shape)
     needed = needed ? llvm::checkedMul(*needed, extent) : needed;
-  }
-  if (!needed || *needed > static_cast<int64_t>(file.size()))
-    return createStringError("it is truncated: its " + Twine(file.size()) +
+  uint64_t headerBytes = front.size() - rest.size();
+  if (!needed || static_cast<uint64_t>(*needed) > fileBytes - headerBytes)
+    return createStringError("it is truncated: its " +
+                             Twine(fileBytes - headerBytes) +
                              " bytes of data are too few for its shape");
-  llvm::Expected<Array> array = Array::filled(dtype->type, *header.shape, 0);
+  return NpyHeader{dtype->type,       *header.shape,
+                   *header.isFortran, header.descr->starts_with(">"),
+                   headerBytes,       static_cast<uint64_t>(*needed)};
+}
+
+static std::string fromColumnMajor(const Array &array) {
+  size_t width = Array::elementBytes(array.element);
+  Shape strides;
+  int64_t stride = 1;
+  for (int64_t extent : array.shape)
+    strides.push_back(std::exchange(stride, stride * extent));
+  std::string bytes(array.bytes.size(), 0);
+  forEachOffset(array.shape, strides, [&](size_t position, int64_t offset) {
+    std::memcpy(&bytes[position * width], &array.bytes[offset * width], width);
+  });
+  return bytes;
+}
+
+llvm::Expected<Array> NpyHeader::readArray(
+    function_ref<llvm::Error(MutableArrayRef<char>)> read) const {
+  llvm::Expected<Array> array = Array::filled(element, shape, 0);
   if (!array)
     return array;
-  char *bytes = array->bytes.data();
-  if (*header.isFortran)
-    forEachOffset(array->shape, strides, [&](size_t position, int64_t offset) {
-      std::memcpy(bytes + position * width, file.data() + offset * width,
-                  width);
-    });
-  else
-    std::memcpy(bytes, file.data(), *needed);
-  if (dtype->type.isInteger(1))
-    for (char &truth : array->bytes)
+  std::string &bytes = array->bytes;
+  if (llvm::Error error = read({bytes.data(), bytes.size()}))
+    return error;
+  if (isFortran)
+    bytes = fromColumnMajor(*array);
+  if (element.isInteger(1))
+    for (char &truth : bytes)
       truth = static_cast<char>(truth != 0);
-  if (header.descr->starts_with(">"))
-    for (int64_t i = 0; i < *needed; i += width)
-      std::reverse(bytes + i, bytes + i + width);
+  size_t width = Array::elementBytes(element);
+  if (isBigEndian)
+    for (size_t i = 0; i < bytes.size(); i += width)
+      std::reverse(&bytes[i], &bytes[i + width]);
   return array;
 }
 
-std::string tile::encodeNpy(const Array &array) {
+llvm::Expected<Array> tile::decodeNpy(StringRef file, MLIRContext *context) {
+  llvm::Expected<NpyHeader> header =
+      NpyHeader::decode(file, file.size(), context);
+  if (!header)
+    return header.takeError();
+  return header->readArray([&](MutableArrayRef<char> bytes) {
+    llvm::copy(file.substr(header->headerBytes, bytes.size()), bytes.begin());
+    return llvm::Error::success();
+  });
+}
+
+std::string NpyHeader::encode(const Array &array) {
   constexpr size_t kPreamble = 10, kAlignment = 64;
   StringRef code = dtypeOf(array.element).code;
   std::string header;
@@ -229,6 +257,9 @@ std::string tile::encodeNpy(const Array &array) {
   header.back() = '\n';
   std::array<char, 4> lead{1, 0};
   llvm::support::endian::write16le(&lead[2], header.size());
-  return kMagic.str() + std::string(lead.begin(), lead.end()) + header +
-         array.bytes;
+  return kMagic.str() + std::string(lead.begin(), lead.end()) + header;
+}
+
+std::string tile::encodeNpy(const Array &array) {
+  return NpyHeader::encode(array) + array.bytes;
 }

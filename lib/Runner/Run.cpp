@@ -2,7 +2,9 @@
 
 #include "Call.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Attributes.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 
 using namespace tile;
@@ -38,8 +40,14 @@ static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
                                                  const RunOptions &run) {
   CompileOptions options = run.compile;
   OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
+  Operation *copy = module->lookupSymbol(entry.getName());
+  std::string name = std::exchange(options.name, "");
+  if (!name.empty() && !StringRef(name).contains('='))
+    name.insert(0, entry.getName().str() + "=");
+  if (!name.empty() && failed(nameKernels(*module, name)))
+    return nullptr;
   for (auto function : module->getOps<func::FuncOp>())
-    if (function.getName() != entry.getName())
+    if (function != copy)
       function.setPrivate();
   options.recordExtents = true;
   options.symbolPrefix.insert(0, kPrivatePrefix);
@@ -48,13 +56,35 @@ static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
   return Compilation::create(*module, options);
 }
 
-/// Calls one kernel of `compilation` on `operands`, and updates those.
+/// Says which target a stage is for, since one command may try several.
+static void labelProgress(RunOptions &options) {
+  CompileOptions &compile = options.compile;
+  std::string target = compile.target == Target::Host ? "host"
+                       : compile.target == Target::NVVM
+                           ? "nvvm"
+                           : "rvv at VLEN " + std::to_string(options.vlen);
+  compile.onProgress = [target,
+                        show = compile.onProgress](const std::string &stage) {
+    if (show)
+      show(stage.empty() ? stage : target + ": " + stage);
+  };
+}
+
+static bool prints(func::FuncOp entry) {
+  return entry->getParentOp()
+      ->walk([](PrintOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+/// Calls one kernel of `compilation`, and updates the outputs in `result`.
 static LogicalResult invoke(const Compilation &compilation,
                             const KernelInterface &kernel,
-                            MutableArrayRef<Array> operands,
-                            const RunOptions &options, RunResult &result,
-                            Location loc) {
-  Call call(kernel, operands);
+                            ArrayRef<Array> inputs, const RunOptions &options,
+                            RunResult &result, func::FuncOp entry) {
+  Location loc = entry.getLoc();
+  for (int64_t position : kernel.written)
+    result.outputs.push_back(inputs[position]);
+  Call call(kernel, inputs, result.outputs);
   FailureOr<std::string> object =
       compilation.emit(Output::Object, [&](llvm::Module &module) {
         keepOnlyPackedEntry(module, kernel);
@@ -66,6 +96,9 @@ static LogicalResult invoke(const Compilation &compilation,
       });
   if (failed(object))
     return failure();
+  // What a kernel prints would run into the report of progress.
+  options.compile.onProgress(prints(entry) ? "" : "running");
+  llvm::scope_exit pause([&] { options.compile.onProgress(""); });
   Target target = options.compile.target;
   if (llvm::Error error = target == Target::Host
                               ? callOnHost(*object, call, result)
@@ -74,7 +107,7 @@ static LogicalResult invoke(const Compilation &compilation,
                               : callOnRISCV(*object, call, options, result))
     return emitError(loc, toString(std::move(error)));
   if (call.code == 0) {
-    call.collect(operands);
+    call.collect();
     return success();
   }
   if (!options.object.empty())
@@ -91,7 +124,7 @@ static LogicalResult invoke(const Compilation &compilation,
 /// order.
 static LogicalResult addResults(const KernelInterface &kernel,
                                 ArrayRef<Array> extents,
-                                std::vector<Array> &operands, Location loc) {
+                                std::vector<Array> &outputs, Location loc) {
   // Neither a NaN nor a small number, so a missed element cannot pass for
   // right.
   constexpr char kGarbage = '\x5A';
@@ -102,7 +135,7 @@ static LogicalResult addResults(const KernelInterface &kernel,
         extent = static_cast<int64_t>(extents.consume_front().bits(0));
     if (llvm::Error error =
             Array::filled(getElementTypeOrSelf(type), shape, kGarbage)
-                .moveInto(operands.emplace_back()))
+                .moveInto(outputs.emplace_back()))
       return emitError(loc, "cannot allocate a result: ")
              << toString(std::move(error));
   }
@@ -141,30 +174,31 @@ FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
   if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
     return emitError(UnknownLoc::get(loc.getContext()),
                      "--vlen must be 128, 256, 512 or 1024");
+  if (unsigned least = minimumVLEN(options.compile.march);
+      target == Target::RVV && options.vlen < least)
+    return emitError(UnknownLoc::get(loc.getContext()), "--march=")
+           << options.compile.march << " needs a VLEN of at least " << least
+           << ", but --vlen is " << options.vlen;
+  labelProgress(options);
   std::unique_ptr<Compilation> compilation = compileEntry(entry, options);
   if (!compilation || failed(checkInputs(entry, inputs)))
     return failure();
   const KernelInterface &kernel = compilation->kernels().front();
 
   RunResult result;
-  std::vector<Array> operands = inputs, extents;
+  std::vector<Array> extents;
   if (const KernelInterface *shapes =
           compilation->kernel(kernel.symbol + kShapesSuffix.str())) {
     RunOptions plain = options;
     plain.object.clear();
     plain.collectStats = false;
-    if (failed(addResults(*shapes, {}, operands, loc)) ||
-        failed(invoke(*compilation, *shapes, operands, plain, result, loc)))
+    if (failed(addResults(*shapes, {}, result.outputs, loc)) ||
+        failed(invoke(*compilation, *shapes, inputs, plain, result, entry)))
       return failure();
-    extents = ArrayRef(operands).drop_front(inputs.size());
-    operands.resize(inputs.size());
+    extents = std::exchange(result.outputs, {});
   }
-  if (failed(addResults(kernel, extents, operands, loc)) ||
-      failed(invoke(*compilation, kernel, operands, options, result, loc)))
+  if (failed(addResults(kernel, extents, result.outputs, loc)) ||
+      failed(invoke(*compilation, kernel, inputs, options, result, entry)))
     return failure();
-  for (Array &array : llvm::drop_begin(operands, inputs.size()))
-    result.outputs.push_back(std::move(array));
-  for (int64_t position : kernel.written)
-    result.outputs.push_back(std::move(operands[position]));
   return result;
 }

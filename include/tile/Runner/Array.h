@@ -52,6 +52,14 @@ void forEachOffset(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
 /// `random:64x32`, which depends only on `seed`.
 llvm::Expected<Array> parseInput(StringRef text, Type type, uint64_t seed);
 
+/// Fails, naming the cure, unless such an array can be an argument of `type`.
+/// `text` says where the array is from.
+llvm::Error checkInput(StringRef text, Type element, ArrayRef<int64_t> shape,
+                       Type type);
+
+/// Words an error from reading the file `text` for an argument of `type`.
+llvm::Error explainUnreadable(StringRef text, Type type, llvm::Error error);
+
 } // namespace tile
 
 #endif // TILE_RUNNER_ARRAY_H

@@ -38,6 +38,9 @@ struct RunResult {
 /// empty.
 FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name);
 
+/// The shortest VLEN that code for this `--march` may run at.
+unsigned minimumVLEN(StringRef march);
+
 /// Every buffer ends at an unmapped page, only those that the kernel may write
 /// are writable, and results start as garbage.
 FailureOr<RunResult> run(func::FuncOp entry, ArrayRef<Array> inputs,

@@ -16,7 +16,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { kPage = 4096, kSetupFailed = 2, kFaulted = 3 };
+enum { kPage = 4096 };
+enum { kSetupFailed = 2, kFaulted = 3, kMetIllegalInstruction = 4 };
 
 struct Job {
   int64_t status;
@@ -50,6 +51,8 @@ static void onFault(int number, siginfo_t *info, void *context) {
     }
   _exit(kFaulted);
 }
+
+static void onIllegalInstruction(int number) { _exit(kMetIllegalInstruction); }
 
 static char *placeBeforeUnmappedPage(const char *bytes, size_t size,
                                      int isWritable) {
@@ -90,6 +93,7 @@ int main(int argc, char **argv) {
 
   struct sigaction action = {.sa_sigaction = onFault, .sa_flags = SA_SIGINFO};
   check(sigaction(SIGSEGV, &action, NULL) == 0, "sigaction");
+  check(signal(SIGILL, onIllegalInstruction) != SIG_ERR, "signal");
   job->status = tileCall(words);
   memcpy(job->extents, failedExtents, sizeof job->extents);
   next = contents;

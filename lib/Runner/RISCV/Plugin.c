@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Debian ships no header for this interface, version 1.
+// Debian ships no header for this interface, and one plugin serves all its
+// versions.
 // NOLINTBEGIN(readability-identifier-naming)
 typedef void (*OnInstruction)(unsigned cpu, void *data);
 typedef void (*OnAccess)(unsigned cpu, uint32_t info, uint64_t address,
@@ -24,15 +25,33 @@ void qemu_plugin_register_vcpu_mem_cb(void *insn, OnAccess, int flags,
                                       int kinds, void *data);
 size_t qemu_plugin_tb_n_insns(const void *block);
 void *qemu_plugin_tb_get_insn(const void *block, size_t index);
-const void *qemu_plugin_insn_data(const void *insn);
+/// Version 3 changed this function from the first form to the second.
+const void *
+pointAtInstruction(const void *insn) __asm__("qemu_plugin_insn_data");
+size_t copyInstruction(const void *insn, void *bytes,
+                       size_t size) __asm__("qemu_plugin_insn_data");
 size_t qemu_plugin_insn_size(const void *insn);
 uint64_t qemu_plugin_insn_vaddr(const void *insn);
 unsigned qemu_plugin_mem_size_shift(uint32_t info);
 bool qemu_plugin_mem_is_store(uint32_t info);
+/// It is null before version 2.
+__attribute__((weak)) void *qemu_plugin_scoreboard_new(size_t size);
 
-int qemu_plugin_version = 1;
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
+struct QemuInfo {
+  const char *target;
+  int oldestVersion, version;
+};
+
+int qemu_plugin_version;
+int qemu_plugin_install(uint64_t id, const struct QemuInfo *info, int argc,
+                        char **argv);
 // NOLINTEND(readability-identifier-naming)
+
+/// QEMU 8 takes no version past 1, and QEMU 9 none before 2. Each reads the
+/// number after loading the plugin, and before calling it.
+__attribute__((constructor)) static void declareVersion(void) {
+  qemu_plugin_version = qemu_plugin_scoreboard_new ? 2 : 1;
+}
 
 enum { kStartHint = 0x00102013, kStopHint = 0x00202013, kLoadsAndStores = 3 };
 
@@ -43,6 +62,7 @@ static struct {
 } counts;
 static struct CacheSet l1[kL1Sets], l2[kL2Sets];
 static uint64_t latestLine, traceLimit;
+static int qemuVersion;
 static FILE *countsFile, *traceFile;
 /// The thread that made the call, while it lasts. Others are not counted.
 static _Atomic unsigned watched = UINT_MAX;
@@ -91,12 +111,22 @@ static void onAccess(unsigned cpu, uint32_t info, uint64_t address,
   accessLine((address + size - 1) / kLineBytes);
 }
 
+/// Zero, unless the instruction has four bytes.
+static uint32_t encodingOf(const void *insn) {
+  uint32_t encoding = 0;
+  if (qemu_plugin_insn_size(insn) != sizeof encoding)
+    return 0;
+  if (qemuVersion >= 3)
+    copyInstruction(insn, &encoding, sizeof encoding);
+  else
+    memcpy(&encoding, pointAtInstruction(insn), sizeof encoding);
+  return encoding;
+}
+
 static void instrument(uint64_t id, void *block) {
   for (size_t i = 0, count = qemu_plugin_tb_n_insns(block); i < count; ++i) {
     void *insn = qemu_plugin_tb_get_insn(block, i);
-    uint32_t encoding = 0;
-    if (qemu_plugin_insn_size(insn) == sizeof encoding)
-      memcpy(&encoding, qemu_plugin_insn_data(insn), sizeof encoding);
+    uint32_t encoding = encodingOf(insn);
     OnInstruction callback = onInstruction;
     if (encoding == kStartHint || encoding == kStopHint)
       callback = encoding == kStartHint ? onStart : onStop;
@@ -114,7 +144,9 @@ static const char *option(const char *key, int argc, char **argv) {
   return "";
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
+int qemu_plugin_install(uint64_t id, const struct QemuInfo *info, int argc,
+                        char **argv) {
+  qemuVersion = info->version;
   countsFile = fopen(option("counts=", argc, argv), "wb");
   traceLimit = strtoull(option("limit=", argc, argv), NULL, 10);
   if (traceLimit)

@@ -3,9 +3,10 @@
 #include "../Call.h"
 
 #include "../Process.h"
+#include "Cpu.h"
 #include "Cycles.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Process.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -22,8 +23,9 @@ static constexpr char kPlugin[] = {
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
-/// The driver's exit status after a segmentation fault.
-static constexpr int kFaulted = 3;
+/// The driver's exit statuses after a segmentation fault and an illegal
+/// instruction.
+static constexpr int kFaulted = 3, kMetIllegalInstruction = 4;
 
 /// llvm-mca would take many minutes over more instructions than this.
 static constexpr uint64_t kLongestModelled = 10'000'000;
@@ -41,7 +43,6 @@ public:
 private:
   std::string writeJob();
   llvm::Error readJob(StringRef path);
-  std::string cpu() const;
   llvm::Error faultError() const;
   llvm::Error readStats(StringRef countsPath, StringRef tracePath,
                         RunResult &result);
@@ -88,40 +89,25 @@ std::string Launch::writeJob() {
   SmallVector<StringRef> pieces{
       {reinterpret_cast<const char *>(header.data()), headerBytes}};
   for (const Call::Buffer &buffer : call.buffers)
-    pieces.push_back(buffer.bytes);
+    pieces.emplace_back(buffer.bytes.data(), buffer.bytes.size());
   return files.add("job", pieces);
 }
 
 llvm::Error Launch::readJob(StringRef path) {
-  llvm::Expected<std::string> job = readFile(path);
-  if (!job)
-    return job.takeError();
-  std::memcpy(&call.code, job->data(), sizeof call.code);
-  std::memcpy(&call.extents, job->data() + sizeof call.code,
-              sizeof call.extents);
-  size_t offset = headerBytes;
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  const char *job = (*file)->getBufferStart();
+  std::memcpy(&call.code, job, sizeof call.code);
+  std::memcpy(&call.extents, job + sizeof call.code, sizeof call.extents);
+  job += headerBytes;
   for (Call::Buffer &buffer : call.buffers) {
     if (buffer.isWritable)
-      buffer.bytes = job->substr(offset, buffer.bytes.size());
-    offset += buffer.bytes.size();
+      std::copy_n(job, buffer.bytes.size(), buffer.bytes.begin());
+    job += buffer.bytes.size();
   }
   return llvm::Error::success();
-}
-
-/// Lanes that an instruction may leave undefined are set to all ones.
-std::string Launch::cpu() const {
-  std::string text = "rv64,v=true,vext_spec=v1.0,elen=64,rvv_ta_all_1s=true,"
-                     "rvv_ma_all_1s=true,vlen=" +
-                     std::to_string(options.vlen);
-  StringRef march = options.compile.march;
-  if (march.contains("zfh") || march.contains("zvfh"))
-    text += ",Zfh=true";
-  if (march.contains("zvfbf") || march.contains("zfbf"))
-    text += ",zfbfmin=true,zvfbfmin=true";
-  if (std::optional<std::string> more =
-          llvm::sys::Process::GetEnv("TILE_QEMU_CPU"))
-    text += "," + *more;
-  return text;
 }
 
 llvm::Error Launch::faultError() const {
@@ -174,7 +160,7 @@ static std::string escaped(StringRef path) {
 
 llvm::Error Launch::run(RunResult &result) {
   std::string job = writeJob(), counts, trace, messages;
-  std::vector<std::string> arguments{"-cpu", cpu()};
+  std::vector<std::string> arguments;
   if (options.collectStats) {
     counts = files.add("counts");
     std::string plugin =
@@ -189,27 +175,34 @@ llvm::Error Launch::run(RunResult &result) {
   if (llvm::Error error = files.takeError())
     return error;
 
-  Program runner{"qemu-riscv64", "qemu-user", "TILE_QEMU"};
-  result.place = "rvv at VLEN " + std::to_string(options.vlen);
-  if (llvm::Triple(llvm::sys::getProcessTriple()).isRISCV64() &&
-      !options.collectStats) {
-    runner = {program, "", nullptr};
-    arguments = {job};
-    result.place = "rvv on this machine";
-  }
-  llvm::Expected<int> status =
-      execute(runner, arguments, options.quiet ? "/dev/null" : "", messages);
-  if (!status)
-    return status.takeError();
-  if (*status != 0 && *status != kFaulted)
-    return createStringError(
-        runner.name + " failed: " + StringRef(messages).trim() +
-        (StringRef(messages).contains("bfmin")
-             ? "\nZvfbfmin needs QEMU 8.1 or later; name one in TILE_QEMU"
-             : ""));
+  bool isNative = llvm::Triple(llvm::sys::getProcessTriple()).isRISCV64() &&
+                  !options.collectStats;
+  Program runner = isNative ? Program{program, ""}
+                            : Program{"qemu-riscv64", "qemu-user", "TILE_QEMU"};
+  result.place = isNative ? "rvv on this machine"
+                          : "rvv at VLEN " + std::to_string(options.vlen);
+  QemuCpu cpu(options.compile.march, options.vlen);
+  int status = 0;
+  do {
+    std::vector<std::string> command{"-cpu", cpu.describe()};
+    llvm::append_range(command, arguments);
+    if (llvm::Error error =
+            execute(runner, isNative ? ArrayRef(job) : ArrayRef(command),
+                    options.quiet ? "/dev/null" : "", messages)
+                .moveInto(status))
+      return error;
+  } while (status != 0 && cpu.learnFrom(messages));
+  if (status == kMetIllegalInstruction)
+    return createStringError(cpu.explainIllegalInstruction());
+  if (StringRef(messages).contains("unknown option 'plugin'"))
+    return createStringError("--stats needs a QEMU that was built with "
+                             "plugins; name one in TILE_QEMU");
+  if (status != 0 && status != kFaulted)
+    return createStringError(runner.name +
+                             " failed: " + StringRef(messages).trim());
   if (llvm::Error error = readJob(job))
     return error;
-  if (*status == kFaulted)
+  if (status == kFaulted)
     return faultError();
   return options.collectStats ? readStats(counts, trace, result)
                               : llvm::Error::success();
