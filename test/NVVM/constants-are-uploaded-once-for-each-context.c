@@ -6,7 +6,7 @@
 // RUN: %t
 
 // The constants are public, but the object exports only its function.
-// CHECK: {{ T add_constants$}}
+// CHECK: {{ T addConstants$}}
 
 // The driver is the emulator with several contexts, and no extra functions.
 
@@ -16,7 +16,8 @@
 #include <pthread.h>
 #include <string.h>
 
-int add_constants(int32_t *out, void *stream);
+int addConstants(int32_t *out, void *stream);
+// NOLINTNEXTLINE(readability-identifier-naming): the linker names it.
 int __real_tileGpuPlaceConstants(TileGpuModule *, const TileGpuConstant *,
                                  void **, void *);
 
@@ -31,6 +32,7 @@ static TileGpuModule *module;
 static const TileGpuConstant *constants;
 static int requests, copiesBeforeFailure = -1, isCopyPending;
 
+// NOLINTNEXTLINE(readability-identifier-naming): the linker names it.
 int __wrap_tileGpuPlaceConstants(TileGpuModule *object,
                                  const TileGpuConstant *list, void **block,
                                  void *stream) {
@@ -85,7 +87,7 @@ static int isAllocated(void *device) {
 static int call(void) {
   int32_t *out = NULL, sums[3];
   assert(!tileGpuAllocate((void **)&out, sizeof sums, NULL));
-  int code = add_constants(out, NULL);
+  int code = addConstants(out, NULL);
   assert(!tileEmulatorDriver()->copyToHost(sums, out, sizeof sums, NULL));
   for (int i = 0; code == 0 && i < 3; ++i)
     assert(sums[i] == (i + 1) * kConstants * (kConstants + 1) / 2);

@@ -13,7 +13,7 @@
 #include <assert.h>
 #include <string.h>
 
-int add_constants(int32_t *out, void *stream);
+int addConstants(int32_t *out, void *stream);
 
 static char captured, other, own;
 static int mode, isCapturing, ownStreams, poolAttributes, ownedBlocks;
@@ -136,13 +136,13 @@ int main(void) {
   assert(!tileGpuAllocate((void **)&out, sizeof sums, NULL));
 
   isCapturing = 1;
-  assert(!add_constants(out, &captured));
+  assert(!addConstants(out, &captured));
   assert(poolAttributes == 1 && ownedBlocks == 1 && ownStreams == 0);
   assert(!tileGpuRead(sums, out, sizeof sums, &other));
   assert(sums[0] == 6105 && sums[1] == 12210 && sums[2] == 18315);
 
   // A call on another stream leaves the capture alone too.
-  assert(!add_constants(out, &other));
+  assert(!addConstants(out, &other));
 
   assert(tileGpuRead(sums, out, sizeof sums, &captured) ==
          TileDriverCaptureUnsupported);

@@ -18,6 +18,7 @@
 
 #define DEFINE(field, symbol, parameters)                                      \
   int symbol parameters { return strcmp(#field, "allocate") == 0; }
+// NOLINTNEXTLINE(readability-identifier-naming): CUDA names them.
 TILE_DRIVER_FUNCTIONS(DEFINE)
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {

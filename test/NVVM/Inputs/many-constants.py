@@ -7,7 +7,7 @@ COUNT = 110
 TILE = "tensor<3xi32>"
 for n in range(1, COUNT + 1):
     print(f"memref.global constant @c{n} : memref<3xi32> = dense<[{n}, {2 * n}, {3 * n}]>")
-print("func.func @add_constants(%out: memref<3xi32>) {")
+print("func.func @addConstants(%out: memref<3xi32>) {")
 print("scf.forall (%i) in (1) {")
 print(f"%sum0 = arith.constant dense<0> : {TILE}")
 for n in range(1, COUNT + 1):
