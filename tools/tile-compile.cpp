@@ -1,11 +1,25 @@
 // Compiles a module's kernels to an object, assembly, LLVM IR or a C header.
 
 #include "Command.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Runner/Files.h"
 
 using namespace tile;
 namespace cl = llvm::cl;
+
+/// A compilation has its own copy of the weights, and its object takes two
+/// more.
+static void releaseResources(MLIRContext *context) {
+  DialectResourceBlobManager &blobs =
+      DenseResourceElementsHandle::getManagerInterface(context)
+          .getBlobManager();
+  SmallVector<StringRef> names;
+  blobs.getBlobMap(
+      [&](const auto &all) { llvm::append_range(names, all.keys()); });
+  for (StringRef name : names)
+    blobs.update(name, AsmResourceBlob());
+}
 
 int main(int argc, char **argv) {
   cl::cat ours(optionCategory());
@@ -34,6 +48,7 @@ int main(int argc, char **argv) {
             Compilation::create(module, options);
         if (!compilation)
           return failure();
+        releaseResources(module.getContext());
         FailureOr<std::string> contents = compilation->emit(output);
         if (failed(contents))
           return failure();

@@ -13,6 +13,8 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <sys/mman.h>
+
 using namespace tile;
 
 /// The parser forgets value names, but an argument's location points at its
@@ -139,6 +141,15 @@ LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
                             : screenText(source, separator, context);
 }
 
+/// The text of a model is twice the size of its weights. Its pages come back
+/// from the file if a diagnostic quotes them. LLVM's dontNeedIfMmap would call
+/// posix_madvise, which glibc ignores.
+static void releasePages(const llvm::MemoryBuffer &source) {
+  if (source.getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+    madvise(const_cast<char *>(source.getBufferStart()), source.getBufferSize(),
+            MADV_DONTNEED);
+}
+
 OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
                                        MLIRContext &context,
                                        ReaderTrial trial) {
@@ -153,8 +164,6 @@ OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
   if (module)
     for (auto function : module->getOps<func::FuncOp>())
       nameArguments(function, sources);
-  // The text of a model is twice the size of its weights. Its pages come back
-  // from the file if a diagnostic quotes them.
-  const_cast<llvm::MemoryBuffer *>(source)->dontNeedIfMmap();
+  releasePages(*source);
   return module;
 }

@@ -32,8 +32,8 @@ func.func @switch() {
 // -----
 
 func.func @foreign(%x: f32) -> f32 {
-  // expected-error @+1 {{'math.atan' op is not supported in a kernel}}
-  %r = math.atan %x : f32
+  // expected-error @+1 {{'llvm.fneg' op is not supported in a kernel}}
+  %r = llvm.fneg %x : f32
   return %r : f32
 }
 
