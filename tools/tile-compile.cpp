@@ -1,6 +1,7 @@
 // Compiles a module's kernels to an object, assembly, LLVM IR or a C header.
 
 #include "Command.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Runner/Files.h"
