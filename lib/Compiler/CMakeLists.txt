@@ -1,7 +1,9 @@
 tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   Compiler.cpp
+  ConstantParts.cpp
   DeviceImage.cpp
   Explanations.cpp
+  FoldConstants.cpp
   Header.cpp
   Interface.cpp
   Machine.cpp

@@ -1,5 +1,6 @@
 #include "tile/Compiler/Pipelines.h"
 
+#include "FoldConstants.h"
 #include "Machine.h"
 #include "Registration.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -18,10 +19,18 @@ static void addToFunctions(OpPassManager &module, std::unique_ptr<Pass> pass) {
 void tile::buildBufferPipeline(OpPassManager &module,
                                const CompileOptions &options) {
   module.addPass(createCheckInputPass());
+  module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
+  module.addPass(createDecomposeInputPass());
+  module.addPass(createShareWeightsPass());
+  addToFunctions(module, createZeroUndefinedPass());
   if (options.seedBias)
     addToFunctions(module, createSeedBiasPass());
-  addToFunctions(module, createNormalizeUpstreamPass({options.fpContract}));
+  bool isTile = options.numerics == Numerics::Tile;
+  addToFunctions(module, createNormalizeUpstreamPass(
+                             {options.fpContract || isTile, isTile}));
+  if (options.foldConstants)
+    module.addPass(createFoldConstantsPass());
   addToFunctions(module, createGuardAccessesPass());
   if (options.target == Target::NVVM)
     module.addPass(createPrepareGridPass());
@@ -37,6 +46,8 @@ void tile::buildBufferPipeline(OpPassManager &module,
     addToFunctions(module, createFuseEpiloguePass());
   module.addPass(createBufferizePass());
   addToFunctions(module, createElideCopiesPass());
+  addToFunctions(module, createOrderOverlapsPass());
+  addToFunctions(module, createCountLoopsPass());
 }
 
 static void buildVectorization(OpPassManager &module,
@@ -76,6 +87,7 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
   }
   if (options.target == Target::RVV)
     buildVectorization(module, options);
+  addToFunctions(module, createMergeScratchPass());
   module.addPass(createConvertToLoopsPass());
   addToFunctions(module, createExpandArithPass());
   addToFunctions(module, createLowerViewsPass());
@@ -97,6 +109,9 @@ namespace {
 
 struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<bool> noFuse{*this, "no-fuse", llvm::cl::desc("Do not fuse")};
+  Option<bool> noFoldConstants{
+      *this, "no-fold-constants",
+      llvm::cl::desc("Leave what depends only on constants to each call")};
   Option<bool> seedBias{*this, "seed-bias",
                         llvm::cl::desc("Start accumulators from the bias")};
   Option<bool> fpContract{
@@ -130,6 +145,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
     options.mtune = mtune;
     options.chip = chip;
     options.fuse = !noFuse;
+    options.foldConstants = !noFoldConstants;
     options.seedBias = seedBias;
     options.fpContract = fpContract;
     options.numerics = numerics;

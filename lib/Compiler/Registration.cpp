@@ -1,5 +1,6 @@
 #include "tile/Compiler/Pipelines.h"
 
+#include "FoldConstants.h"
 #include "Registration.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -12,6 +13,7 @@
 #include "mlir/Dialect/Linalg/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/IR/ValueBoundsOpInterfaceImpl.h"
@@ -34,13 +36,13 @@
 #include <mutex>
 
 void tile::registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<TileDialect, rvv::RVVDialect, affine::AffineDialect,
-              arith::ArithDialect, bufferization::BufferizationDialect,
-              cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
-              linalg::LinalgDialect, math::MathDialect, memref::MemRefDialect,
-              scf::SCFDialect, tensor::TensorDialect, ub::UBDialect,
-              gpu::GPUDialect, NVVM::NVVMDialect, vector::VectorDialect>();
+  registry.insert<TileDialect, rvv::RVVDialect, affine::AffineDialect,
+                  arith::ArithDialect, bufferization::BufferizationDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
+                  linalg::LinalgDialect, math::MathDialect,
+                  memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect,
+                  ub::UBDialect, gpu::GPUDialect, NVVM::NVVMDialect,
+                  vector::VectorDialect, ml_program::MLProgramDialect>();
   registerBufferizationModels(registry);
   registerDerivativeRules(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);
@@ -68,6 +70,7 @@ void tile::registerPasses() {
     registerTileTransformsPasses();
     registerTileAutoDiffPasses();
     registerTileConversionPasses();
+    registerPass([] { return createFoldConstantsPass(); });
     registerPipelines();
   });
 }

@@ -22,7 +22,6 @@ using namespace tile;
 
 static void updateType(func::FuncOp function) {
   Block &body = function.front();
-  function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(),
@@ -72,17 +71,29 @@ static void requireSoundExtents(func::FuncOp function) {
 static void storeScalar(OpBuilder &builder, Location loc, Value scalar,
                         Value buffer) {
   auto element = scalar.getDefiningOp<tensor::ExtractOp>();
-  if (element && element.getIndices().empty() && !scalar.getType().isIndex() &&
-      !scalar.getType().isInteger(1))
+  if (element && element.getIndices().empty())
     StoreOp::create(builder, loc, element.getTensor(), buffer, ValueRange());
   else
     memref::StoreOp::create(builder, loc, scalar, buffer);
 }
 
+/// The function's type, with the unsigned integers that its source had.
+static FunctionType declaredType(func::FuncOp function) {
+  SmallVector<Type> inputs(function.getArgumentTypes()),
+      results(function.getResultTypes());
+  for (auto [position, type] : llvm::enumerate(inputs))
+    if (function.getArgAttr(position, kUnsignedAttr))
+      type = withSignedness(type, IntegerType::Unsigned);
+  for (auto [position, type] : llvm::enumerate(results))
+    if (function.getResultAttr(position, kUnsignedAttr))
+      type = withSignedness(type, IntegerType::Unsigned);
+  return FunctionType::get(function.getContext(), inputs, results);
+}
+
 static LogicalResult bind(func::FuncOp function, bool storesScalars) {
   Block &body = function.front();
   auto builder = OpBuilder::atBlockBegin(&body);
-  function->setAttr(kSignatureAttr, TypeAttr::get(function.getFunctionType()));
+  function->setAttr(kSignatureAttr, TypeAttr::get(declaredType(function)));
   function->setAttr(kWrittenAttr,
                     builder.getDenseI64ArrayAttr(writtenArguments(function)));
   SmallVector<StringRef> names;
@@ -123,6 +134,7 @@ static LogicalResult bind(func::FuncOp function, bool storesScalars) {
     StoreOp::create(builder, exit->getLoc(), result, buffer, ValueRange());
   }
   exit->setOperands(scalars);
+  function.removeArgAttrsAttr();
   updateType(function);
   requireSoundExtents(function);
   return success();

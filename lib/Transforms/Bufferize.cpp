@@ -1,6 +1,6 @@
 #include "tile/Transforms/Passes.h"
 
-#include "Weights.h"
+#include "Buffers/Insertions.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
@@ -30,14 +30,13 @@ namespace {
 
 struct Bufferize : tile::impl::BufferizePassBase<Bufferize> {
   void runOnOperation() override {
+    storeInsertions(getOperation());
     getOperation().walk([](Operation *op) {
       if (auto empty = dyn_cast<tensor::EmptyOp>(op))
         allocateEachUse(empty);
       // Memory planning frees every buffer, on error paths too.
       else if (isa<memref::DeallocOp>(op))
         op->erase();
-      else if (isa<memref::GlobalOp>(op))
-        inlineResources(op);
     });
     bufferization::OneShotBufferizationOptions options;
     options.bufferAlignment = 0;

@@ -2,10 +2,17 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Aliases.cpp
   BindInterface.cpp
   Bufferize.cpp
+  Buffers/Insertions.cpp
+  Buffers/Lives.cpp
+  Buffers/MergeScratch.cpp
+  Buffers/OrderOverlaps.cpp
+  Buffers/Strides.cpp
   CNames.cpp
   CarryInBuffers.cpp
   Channels.cpp
   CheckInput.cpp
+  Checks/CountLoops.cpp
+  Checks/GuardViews.cpp
   ClipWindows.cpp
   ElideCopies.cpp
   ExpandArith.cpp
@@ -15,8 +22,17 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   GuardAccesses.cpp
   HoistChecks.cpp
   InlineCalls.cpp
+  Input/Constants.cpp
+  Input/DecomposeInput.cpp
+  Input/DropSigns.cpp
+  Input/Loops.cpp
+  Input/ShareWeights.cpp
   Interface.cpp
   NormalizeUpstream.cpp
+  Numerics/Arithmetic.cpp
+  Numerics/NaNs.cpp
+  Numerics/Sums.cpp
+  Numerics/ZeroUndefined.cpp
   PlanMemory.cpp
   Reshapes.cpp
   Scalars.cpp

@@ -3,6 +3,7 @@
 #include "Weights.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
@@ -21,14 +22,10 @@ namespace tile {
 using namespace tile;
 
 static bool isElement(Type type) {
-  if (type.isSignlessInteger())
-    return llvm::is_contained({8U, 16U, 32U, 64U},
+  if (type.isInteger())
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
                               type.getIntOrFloatBitWidth());
-  return isNarrowFloat(type) || type.isF32() || type.isF64();
-}
-
-static bool isScalar(Type type) {
-  return isElement(type) || type.isIndex() || type.isSignlessInteger(1);
+  return isNarrowFloat(type) || type.isF32() || type.isF64() || type.isIndex();
 }
 
 static bool fitsInMemory(ArrayRef<int64_t> shape) {
@@ -61,8 +58,9 @@ static StringRef objectionTo(Type type) {
     return "an array needs a rank";
   auto tensor = dyn_cast<RankedTensorType>(type);
   auto buffer = dyn_cast<MemRefType>(type);
-  if (!isScalar(tensor || buffer ? getElementTypeOrSelf(type) : type))
-    return "elements are f16, bf16, f32, f64, i8, i16, i32 or i64";
+  if (!isElement(tensor || buffer ? getElementTypeOrSelf(type) : type))
+    return "elements are f16, bf16, f32, f64, index, or integers of 1, 8, 16, "
+           "32 or 64 bits";
   if (tensor && tensor.getEncoding())
     return "a tile has no encoding";
   if (buffer && (!buffer.isStrided() || buffer.getMemorySpace()))
@@ -78,6 +76,12 @@ static StringRef objectionTo(Type type) {
   return "";
 }
 
+static bool onlyChangesSign(Operation *op) {
+  return isa<UnrealizedConversionCastOp>(op) &&
+         llvm::equal(llvm::map_range(op->getOperandTypes(), withoutSign),
+                     llvm::map_range(op->getResultTypes(), withoutSign));
+}
+
 static bool isSupported(Operation *op) {
   StringRef name = op->getName().stripDialect();
   auto oneOf = [&](std::initializer_list<StringRef> names) {
@@ -85,23 +89,45 @@ static bool isSupported(Operation *op) {
   };
   return llvm::StringSwitch<bool>(op->getName().getDialectNamespace())
       .Case("tile", !oneOf({"scratch"}))
-      .Case("arith", !oneOf({"scaling_extf", "scaling_truncf"}))
-      .Case("linalg", isa<linalg::LinalgOp>(op) || oneOf({"yield", "index"}))
+      .Case("builtin", onlyChangesSign(op))
+      .Case("arith", !oneOf({"scaling_extf", "scaling_truncf"}) &&
+                         llvm::none_of(op->getOperandTypes(),
+                                       [&](Type type) {
+                                         return isa<MemRefType>(type) &&
+                                                name != "select";
+                                       }))
+      .Case("linalg",
+            isa<linalg::LinalgOp>(op) ||
+                oneOf({"yield", "index", "softmax", "pack", "unpack"}))
       .Case("math", true)
       .Case("func", oneOf({"func", "call", "return"}))
       .Case("cf", oneOf({"assert"}))
-      .Case("scf", oneOf({"for", "forall", "forall.in_parallel", "while",
-                          "condition", "if", "yield"}))
-      .Case("affine", oneOf({"apply", "min", "max"}))
-      .Case("tensor",
-            oneOf({"cast", "collapse_shape", "concat", "dim", "empty",
-                   "expand_shape", "extract", "extract_slice", "from_elements",
-                   "generate", "insert", "insert_slice", "pad",
-                   "parallel_insert_slice", "reshape", "splat", "yield"}))
-      .Case("memref", oneOf({"alloc", "alloca", "cast", "collapse_shape",
-                             "copy", "dealloc", "dim", "expand_shape",
-                             "get_global", "global", "load", "reinterpret_cast",
-                             "store", "subview", "transpose"}))
+      .Case("scf", true)
+      .Case("affine", !oneOf({"dma_start", "dma_wait", "prefetch"}))
+      .Case("ml_program", oneOf({"global", "global_load", "global_load_const"}))
+      .Case("bufferization",
+            oneOf({"alloc_tensor", "materialize_in_destination", "to_tensor"}))
+      .Case("tensor", !oneOf({"gather", "scatter"}))
+      .Case("memref", oneOf({"alloc",
+                             "alloca",
+                             "assume_alignment",
+                             "atomic_rmw",
+                             "atomic_yield",
+                             "cast",
+                             "collapse_shape",
+                             "copy",
+                             "dealloc",
+                             "dim",
+                             "expand_shape",
+                             "generic_atomic_rmw",
+                             "get_global",
+                             "global",
+                             "load",
+                             "rank",
+                             "reinterpret_cast",
+                             "store",
+                             "subview",
+                             "transpose"}))
       .Default(false);
 }
 
@@ -133,12 +159,6 @@ static LogicalResult checkFunction(func::FuncOp function) {
     if (isa<MemRefType>(type))
       return function.emitError("a public function cannot return ")
              << type << "; return a tile, or take the buffer as an argument";
-  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
-                                            function.getResultTypes()))
-    if (isa<ShapedType>(type) && !isElement(getElementTypeOrSelf(type)))
-      return function.emitError("a public function cannot take or return ")
-             << type << ": elements are f16, bf16, f32, f64, i8, i16, i32 or "
-             << "i64";
   return success();
 }
 
@@ -179,13 +199,15 @@ static LogicalResult checkOp(Operation *op) {
     return success();
   if (!isSupported(op))
     return op->emitOpError("is not supported in a kernel");
-  if (isa<func::FuncOp, memref::GlobalOp>(op) &&
+  if (isa<func::FuncOp, memref::GlobalOp, ml_program::GlobalOp>(op) &&
       !isa<ModuleOp>(op->getParentOp()))
     return op->emitOpError("must be at the top of the module");
   if (auto function = dyn_cast<func::FuncOp>(op))
     return checkFunction(function);
   if (auto global = dyn_cast<memref::GlobalOp>(op))
     return checkGlobal(global);
+  if (isa<ml_program::GlobalOp>(op))
+    return checkWeights(op);
   if (isa<ModuleOp>(op->getParentOp()))
     return op->emitOpError("must be inside a function");
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op);

@@ -93,28 +93,6 @@ private:
 
 static bool isWrite(BufferUse use) { return use.writes; }
 
-/// Whether `op` may run with `read` and `written` in the same memory: it takes
-/// each element of the one only where it sets that element of the other.
-static bool worksInPlace(Operation *op, Value read, Value written) {
-  if (auto copy = dyn_cast<memref::CopyOp>(op))
-    return copy.getSource() == read && copy.getTarget() == written;
-  std::optional<Nest> nest = Nest::read(op);
-  if (!nest || (nest->laneOrder && !nest->start.reads.empty()))
-    return false;
-  auto *write = llvm::find_if(nest->finish.writes, [&](const Access &access) {
-    return access.array == written;
-  });
-  if (write == nest->finish.writes.end() ||
-      !llvm::is_contained(op->getOperands(), read))
-    return false;
-  for (const Stage *stage : {&nest->start, &nest->step, &nest->finish})
-    for (const Access &access : stage->reads)
-      if (access.array == read &&
-          (stage == &nest->step || access.map != write->map))
-        return false;
-  return true;
-}
-
 /// The allocation that `view` shows all of, in row-major order, or null.
 static memref::AllocOp wholeTemporary(Value view) {
   while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
@@ -196,7 +174,7 @@ static bool elideLoad(memref::CopyOp copy, Neighbours &others) {
       continue;
     Value written = use.operand->get();
     if (use.op() != last || !isSameView(written, source) ||
-        !worksInPlace(last, snapshot, written) ||
+        mayRepeatElements(written) || !worksInPlace(last, snapshot, written) ||
         llvm::any_of(own->between(last, last, nullptr), [&](BufferUse read) {
           return read.op() != last || read.operand->get() != snapshot;
         }))
@@ -240,7 +218,7 @@ static bool elideStore(memref::CopyOp copy, Neighbours &others) {
   Value source = copy.getSource(), target = copy.getTarget();
   memref::AllocOp tile = wholeTemporary(source);
   if (!tile || tile->getBlock() != copy->getBlock() || rootOf(target) == tile ||
-      !canReplace(tile, target))
+      !canReplace(tile, target) || mayRepeatElements(target))
     return false;
   std::optional<Timeline> own = Timeline::of(tile, copy->getBlock());
   if (!own || !others.canFollow(target))

@@ -43,6 +43,7 @@ private:
   Value roundToOddF64(Value x, bool isSigned);
   Value extremum(Value a, Value b, bool isMax, bool nanWins);
   Value throughF32(Operation *op);
+  Value roundedQuotient(Operation *op);
 
   const ExpandArithPassOptions &options;
 };
@@ -167,6 +168,21 @@ Value Expander::throughF32(Operation *op) {
   return narrow(result ? result : wide->getResult(0), type);
 }
 
+/// A division that rounds up or down, from the one that truncates.
+Value Expander::roundedQuotient(Operation *op) {
+  Value x = op->getOperand(0), divisor = op->getOperand(1), zero = like(x, 0);
+  bool isSigned = !isa<arith::CeilDivUIOp>(op);
+  Value quotient =
+      isSigned ? fold<arith::DivSIOp>(x, divisor) : div(x, divisor);
+  Value moves = negate(equal(mul(quotient, divisor), x));
+  bool roundsDown = isa<arith::FloorDivSIOp>(op);
+  if (isSigned) {
+    Value isNegative = less(fold<arith::XOrIOp>(x, divisor), zero);
+    moves = both(moves, roundsDown ? isNegative : negate(isNegative));
+  }
+  return select(moves, add(quotient, like(x, roundsDown ? -1 : 1)), quotient);
+}
+
 Value Expander::expand(Operation *op) {
   if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
       isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp>(op) ||
@@ -175,6 +191,8 @@ Value Expander::expand(Operation *op) {
   if (llvm::any_of(op->getOperandTypes(), isNarrowFloat) ||
       isNarrowFloat(op->getResult(0).getType()))
     return throughF32(op);
+  if (isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+    return roundedQuotient(op);
   if (isa<arith::MaximumFOp, arith::MinimumFOp>(op) ||
       (isa<arith::MaxNumFOp, arith::MinNumFOp>(op) && !options.keepMaxNum))
     return extremum(op->getOperand(0), op->getOperand(1),

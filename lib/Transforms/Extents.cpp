@@ -9,6 +9,7 @@
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "tile/Dialect/Tile/TileOps.h"
+#include "tile/Transforms/Scalars.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace tile;
@@ -36,6 +37,9 @@ static OpFoldResult sizeOperand(Value array, int64_t dim) {
   return TypeSwitch<Operation *, OpFoldResult>(producer)
       .Case<tensor::EmptyOp, tensor::SplatOp, memref::AllocOp>([&](auto op) {
         return op.getDynamicSizes()[type.getDynamicDimIndex(dim)];
+      })
+      .Case([&](ScratchOp op) {
+        return op.getExtents()[type.getDynamicDimIndex(dim)];
       })
       .Case<tensor::ExtractSliceOp, memref::SubViewOp>([&](auto op) {
         return op.getSizes().size() == type.getNumDynamicDims()
@@ -111,13 +115,37 @@ LogicalResult tile::requireEqual(OpBuilder &builder, Operation *op, Extent lhs,
   return success();
 }
 
+/// The same extent, nearer to where it comes from, or null.
+static Value resolvedExtent(OpBuilder &builder, ShapedDimOpInterface dim) {
+  Location loc = dim.getLoc();
+  auto [source, number] = traceExtent(dim->getResult(0));
+  if (auto collapse = source && isa<MemRefType>(source.getType())
+                          ? source.getDefiningOp<memref::CollapseShapeOp>()
+                          : nullptr) {
+    Value product = arith::ConstantIndexOp::create(builder, loc, 1);
+    ReassociationIndices parts = collapse.getReassociationIndices()[number];
+    for (int64_t part : parts)
+      product = builder.createOrFold<arith::MulIOp>(
+          loc, createExtent(builder, loc, collapse.getSrc(), part), product);
+    return product;
+  }
+  if (source == dim.getShapedValue() || source == dim->getResult(0))
+    return nullptr;
+  return materialize(builder, loc, {source, number});
+}
+
+void tile::resolveDim(ShapedDimOpInterface dim) {
+  IRRewriter rewriter(dim);
+  if (Value extent = resolvedExtent(rewriter, dim))
+    rewriter.replaceOp(dim, extent);
+}
+
 template <typename Op>
-static LogicalResult resolveDim(Op op, PatternRewriter &rewriter) {
-  Extent extent = traceExtent(op.getResult());
-  if (extent.first == op.getSource() || extent.first == op.getResult())
-    return failure();
-  rewriter.replaceOp(op, materialize(rewriter, op.getLoc(), extent));
-  return success();
+static LogicalResult foldDim(Op op, PatternRewriter &rewriter) {
+  Value extent = resolvedExtent(rewriter, op);
+  if (extent)
+    rewriter.replaceOp(op, extent);
+  return success(extent != nullptr);
 }
 
 static LogicalResult dropPassedCheck(RequireOp op, PatternRewriter &rewriter) {
@@ -130,8 +158,8 @@ static LogicalResult dropPassedCheck(RequireOp op, PatternRewriter &rewriter) {
 void tile::simplify(Operation *op) {
   MLIRContext *context = op->getContext();
   RewritePatternSet patterns(context);
-  patterns.add(resolveDim<tensor::DimOp>, /*benefit=*/10);
-  patterns.add(resolveDim<memref::DimOp>, /*benefit=*/10);
+  patterns.add(foldDim<tensor::DimOp>, /*benefit=*/10);
+  patterns.add(foldDim<memref::DimOp>, /*benefit=*/10);
   patterns.add(dropPassedCheck);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   scf::ForOp::getCanonicalizationPatterns(patterns, context);
@@ -191,4 +219,37 @@ bool tile::hoistBefore(Value value, Operation *point) {
   for (Operation *op : slice)
     op->moveBefore(point);
   return true;
+}
+
+Skipping tile::whenSkipped(Operation *op, Operation *point) {
+  ScalarBuilder b(op->getLoc(), point);
+  Skipping skipping{b.integer(b.getI1Type(), 0), /*isExact=*/true};
+  auto isKnown = [&](Value value) { return hoistBefore(value, point); };
+  auto skipIf = [&](Value condition) {
+    skipping.condition = b.either(condition, skipping.condition);
+  };
+  for (Block *block = op->getBlock(); block != point->getBlock();
+       block = block->getParentOp()->getBlock()) {
+    Operation *parent = block->getParentOp();
+    if (auto branch = dyn_cast<scf::IfOp>(parent);
+        branch && isKnown(branch.getCondition())) {
+      Value taken = branch.getCondition();
+      skipIf(block == branch.thenBlock() ? b.negate(taken) : taken);
+    } else if (auto loop = dyn_cast<scf::ForOp>(parent);
+               loop && isKnown(loop.getLowerBound()) &&
+               isKnown(loop.getUpperBound())) {
+      skipIf(b.fold<arith::CmpIOp>(loop.getUnsignedCmp()
+                                       ? arith::CmpIPredicate::ule
+                                       : arith::CmpIPredicate::sle,
+                                   loop.getUpperBound(), loop.getLowerBound()));
+    } else if (auto grid = dyn_cast<scf::ForallOp>(parent);
+               grid && llvm::all_of(grid->getOperands(), isKnown)) {
+      for (auto [from, to] :
+           llvm::zip(grid.getLowerBound(b), grid.getUpperBound(b)))
+        skipIf(b.lessEqual(to, from));
+    } else {
+      skipping.isExact = false;
+    }
+  }
+  return skipping;
 }

@@ -310,15 +310,6 @@ static void detachFromProducers(Operation *op) {
   op->erase();
 }
 
-static void resolveDim(tensor::DimOp dim) {
-  Extent extent = traceExtent(dim.getResult());
-  if (extent.first == dim.getSource() || extent.first == dim.getResult())
-    return;
-  OpBuilder builder(dim);
-  dim.replaceAllUsesWith(materialize(builder, dim.getLoc(), extent));
-  dim.erase();
-}
-
 namespace {
 
 struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {

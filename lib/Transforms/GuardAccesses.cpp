@@ -54,12 +54,11 @@ public:
         .Case([&](ShapedDimOpInterface o) { dimension(o); })
         .Case([&](linalg::LinalgOp o) { structured(o); })
         .Case([&](FusedOp o) { fused(o); })
-        .Case([&](scf::ForOp o) { step(o.getStep()); })
+        .Case([&](scf::ForOp o) { step(o.getStep(), o.getUnsignedCmp()); })
         .Case([&](scf::ForallOp o) { grid(o); })
         .Case<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
-              arith::FloorDivSIOp>([&](auto) { division(/*isSigned=*/true); })
-        .Case<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(
-            [&](auto) { division(/*isSigned=*/false); });
+              arith::FloorDivSIOp, arith::DivUIOp, arith::RemUIOp,
+              arith::CeilDivUIOp>([&](auto o) { division(o.getRhs()); });
     return success(consistent);
   }
 
@@ -73,15 +72,7 @@ private:
   }
 
   void require(Value condition, const Twine &message, ValueRange extents = {}) {
-    if (matchPattern(condition, m_One()))
-      return;
-    std::string text =
-        ("'" + op->getName().getStringRef() + "' op " + message).str();
-    // In a linalg body, a check belongs to one iteration and must not move.
-    if (op->getParentOfType<linalg::LinalgOp>())
-      b.make<cf::AssertOp>(condition, text);
-    else
-      b.make<RequireOp>(condition, text, extents);
+    requireOf(b, op, condition, message, extents);
   }
 
   void equal(Extent lhs, Extent rhs, const Twine &what) {
@@ -250,7 +241,16 @@ private:
          llvm::enumerate(pad.getMixedLowPad(), pad.getMixedHighPad())) {
       Value before = value(low), after = value(high);
       Value size = extent(pad.getSource(), dim);
-      require(b.lessEqual(b.index(0), b.min(before, after)),
+      Value least = b.min(before, after);
+      if (llvm::any_of(std::array{before, after}, [](Value width) {
+            return getConstantIntValue(width).value_or(0) < 0;
+          })) {
+        op->emitOpError("padding is negative in dimension ")
+            << dim << "; crop with 'tensor.extract_slice'";
+        consistent = false;
+        return;
+      }
+      require(b.lessEqual(b.index(0), least),
               "padding is negative in dimension " + Twine(dim));
       declaredSum(b.add(size, b.add(before, after)), dim);
     }
@@ -336,8 +336,10 @@ private:
     return {b.min(apply(low), apply(high)), b.max(apply(low), apply(high))};
   }
 
-  void step(Value value) {
-    require(b.less(b.zero(value.getType()), value), "step is not positive");
+  void step(Value value, bool isUnsigned = false) {
+    Value zero = b.zero(value.getType());
+    require(isUnsigned ? isBelow(zero, value) : b.less(zero, value),
+            "step is not positive");
   }
 
   /// Back ends number the iterations of a grid with one index.
@@ -375,16 +377,9 @@ private:
     });
   }
 
-  void division(bool isSigned) {
-    Value lhs = op->getOperand(0), rhs = op->getOperand(1);
-    Type type = rhs.getType();
-    require(b.negate(b.equal(rhs, b.zero(type))), "divides by zero");
-    if (!isSigned)
-      return;
-    unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-    require(b.negate(b.both(b.equal(lhs, b.integer(type, llvm::minIntN(bits))),
-                            b.equal(rhs, b.integer(type, -1)))),
-            "overflows");
+  void division(Value divisor) {
+    require(b.negate(b.equal(divisor, b.zero(divisor.getType()))),
+            "divides by zero");
   }
 
   Operation *op;
@@ -407,4 +402,19 @@ struct GuardAccesses : tile::impl::GuardAccessesPassBase<GuardAccesses> {
 
 } // namespace
 
-LogicalResult tile::guard(Operation *op) { return Guard(op).run(); }
+void tile::requireOf(ScalarBuilder &b, Operation *op, Value condition,
+                     const Twine &message, ValueRange extents) {
+  if (matchPattern(condition, m_One()))
+    return;
+  std::string text =
+      ("'" + op->getName().getStringRef() + "' op " + message).str();
+  // In a linalg body, a check belongs to one iteration and must not move.
+  if (op->getParentOfType<linalg::LinalgOp>())
+    b.make<cf::AssertOp>(condition, text);
+  else
+    b.make<RequireOp>(condition, text, extents);
+}
+
+LogicalResult tile::guard(Operation *op) {
+  return success(succeeded(Guard(op).run()) && succeeded(guardView(op)));
+}

@@ -23,6 +23,13 @@ static Operation *firstWork(Block &body) {
   });
 }
 
+static bool isInUnknownBranch(Operation *op, Operation *point) {
+  while ((op = op->getParentOfType<scf::IfOp>()))
+    if (!hoistBefore(cast<scf::IfOp>(op).getCondition(), point))
+      return true;
+  return false;
+}
+
 /// Moves `check` before `point` if its condition, and whether it is reached,
 /// can be known there.
 static void hoist(RequireOp check, Operation *point) {
@@ -32,37 +39,15 @@ static void hoist(RequireOp check, Operation *point) {
   auto compare = check.getCondition().getDefiningOp<arith::CmpIOp>();
   bool comparesExtents = !check.getExtents().empty() && compare &&
                          compare.getPredicate() == arith::CmpIPredicate::eq;
+  // Tiles in a loop must fit together however often it runs, but an index need
+  // only be valid if it is used.
+  Skipping skipping = whenSkipped(check, point);
+  if (!skipping.isExact &&
+      (!comparesExtents || isInUnknownBranch(check, point)))
+    return;
   ScalarBuilder b(check.getLoc(), point);
-  Value passes = check.getCondition();
-  for (Block *block = check->getBlock(); block != point->getBlock();
-       block = block->getParentOp()->getBlock()) {
-    Operation *parent = block->getParentOp();
-    if (auto branch = dyn_cast<scf::IfOp>(parent)) {
-      Value taken = branch.getCondition();
-      if (!hoistBefore(taken, point))
-        return;
-      passes = b.either(passes,
-                        block == branch.thenBlock() ? b.negate(taken) : taken);
-    } else if (auto loop = dyn_cast<scf::ForOp>(parent);
-               loop && !loop.getUnsignedCmp() &&
-               hoistBefore(loop.getLowerBound(), point) &&
-               hoistBefore(loop.getUpperBound(), point)) {
-      passes = b.either(
-          passes, b.lessEqual(loop.getUpperBound(), loop.getLowerBound()));
-    } else if (auto grid = dyn_cast<scf::ForallOp>(parent);
-               grid && llvm::all_of(grid->getOperands(), [&](Value bound) {
-                 return hoistBefore(bound, point);
-               })) {
-      for (auto [from, to] :
-           llvm::zip(grid.getLowerBound(b), grid.getUpperBound(b)))
-        passes = b.either(passes, b.lessEqual(to, from));
-    } else if (!comparesExtents) {
-      // Tiles in a loop must fit together however often it runs, but an index
-      // need only be valid if it is used.
-      return;
-    }
-  }
-  check.getConditionMutable().set(passes);
+  check.getConditionMutable().set(
+      b.either(check.getCondition(), skipping.condition));
   check->moveBefore(point);
 }
 

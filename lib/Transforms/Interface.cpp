@@ -11,6 +11,19 @@ MemRefType tile::bufferFor(Type value) {
   return MemRefType::get(shapeOf(value), getElementTypeOrSelf(value));
 }
 
+Type tile::withSignedness(Type type,
+                          IntegerType::SignednessSemantics signedness) {
+  auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+  if (!integer)
+    return type;
+  // A boolean is neither signed nor unsigned.
+  Type element = IntegerType::get(
+      type.getContext(), integer.getWidth(),
+      integer.getWidth() == 1 ? IntegerType::Signless : signedness);
+  auto array = dyn_cast<ShapedType>(type);
+  return array ? array.clone(element) : element;
+}
+
 SmallVector<int64_t> tile::writtenArguments(func::FuncOp function) {
   SmallVector<int64_t> written;
   for (BlockArgument argument : function.getArguments())
@@ -26,10 +39,10 @@ static bool isBoundFormOf(FunctionType bound, FunctionType source) {
     return (isa<RankedTensorType>(type) ? getElementTypeOrSelf(type) : type)
         .isIntOrIndexOrFloat();
   };
-  for (Type type : source.getInputs())
+  for (Type type : llvm::map_range(source.getInputs(), withoutSign))
     inputs.push_back(isa<TensorType>(type) && isValue(type) ? bufferFor(type)
                                                             : type);
-  for (Type type : source.getResults()) {
+  for (Type type : llvm::map_range(source.getResults(), withoutSign)) {
     if (!isValue(type))
       return false;
     if (isa<TensorType>(type) || bound.getNumResults() == 0)

@@ -2,6 +2,7 @@
 
 #include "Guards.h"
 #include "Numerics/Math/MathFunctions.h"
+#include "Numerics/Rules.h"
 #include "Reshapes.h"
 #include "Weights.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -20,57 +21,25 @@ namespace tile {
 
 using namespace tile;
 
-static void pinRounding(Operation *op) {
-  if (auto fast = dyn_cast<arith::ArithFastMathInterface>(op);
-      fast && fast.getFastMathFlagsAttr())
-    op->setAttr(fast.getFastMathAttrName(),
-                arith::FastMathFlagsAttr::get(op->getContext(),
-                                              arith::FastMathFlags::none));
-  if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
-    narrowing.setRoundingmode(arith::RoundingMode::to_nearest_even);
-}
-
-/// Makes one FMA of a sum or difference and a product that nothing else uses.
-static void contract(Operation *op) {
-  if (!isa<arith::AddFOp, arith::SubFOp>(op) || op->getParentOfType<FusedOp>())
-    return;
-  for (unsigned side : {0, 1}) {
-    auto product = op->getOperand(side).getDefiningOp<arith::MulFOp>();
-    if (!product || !product->hasOneUse() ||
-        product->getBlock() != op->getBlock())
-      continue;
-    ScalarBuilder b(op);
-    Value factor = product.getLhs(), addend = op->getOperand(1 - side);
-    if (isa<arith::SubFOp>(op)) {
-      Value &subtracted = side == 0 ? addend : factor;
-      subtracted = b.make<arith::NegFOp>(subtracted);
-    }
-    op->replaceAllUsesWith(
-        b.make<math::FmaOp>(factor, product.getRhs(), addend));
-    op->erase();
-    product.erase();
-    return;
-  }
-}
-
-/// Replaces an op with one tensor result by a generic with the given body.
+/// Replaces an op that gives tensors of one shape by a generic with this body.
 static void
 replaceByGeneric(RewriterBase &rewriter, Operation *op, ValueRange extents,
-                 function_ref<Value(StageBuilder &, AffineMap)> body) {
-  auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  AffineMap identity = rewriter.getMultiDimIdentityMap(type.getRank());
-  StageBuilder stage(op->getContext(), op->getLoc());
-  stage.write(tensor::EmptyOp::create(rewriter, op->getLoc(), type, extents),
-              identity, body(stage, identity));
+                 function_ref<Values(StageBuilder &, AffineMap)> body) {
   Nest nest;
-  nest.numParallel = type.getRank();
+  nest.numParallel = shapeOf(op->getResultTypes()[0]).size();
+  AffineMap identity = rewriter.getMultiDimIdentityMap(nest.numParallel);
+  StageBuilder stage(op->getContext(), op->getLoc());
+  for (auto [type, element] :
+       llvm::zip(op->getResultTypes(), body(stage, identity)))
+    stage.write(tensor::EmptyOp::create(rewriter, op->getLoc(), type, extents),
+                identity, element);
   nest.finish = stage.stage();
   rewriter.replaceOp(op, nest.create(rewriter, op->getLoc()));
 }
 
 static bool isTensorArithmetic(Operation *op) {
   return OpTrait::hasElementwiseMappableTraits(op) &&
-         op->getNumResults() == 1 &&
+         op->getNumResults() != 0 &&
          isa<RankedTensorType>(op->getResult(0).getType());
 }
 
@@ -88,8 +57,9 @@ static void convertArithmetic(RewriterBase &rewriter, Operation *op) {
                      Operation *scalar = stage.builder().clone(*op);
                      for (OpOperand &operand : scalar->getOpOperands())
                        operand.set(stage.read(operand.get(), identity));
-                     scalar->getResult(0).setType(type.getElementType());
-                     return scalar->getResult(0);
+                     for (Value result : scalar->getResults())
+                       result.setType(getElementTypeOrSelf(result));
+                     return Values(scalar->getResults());
                    });
 }
 
@@ -106,8 +76,47 @@ static void convertSplat(RewriterBase &rewriter, Operation *op) {
                                         value.getSplatValue<TypedAttr>());
   }
   if (element)
-    replaceByGeneric(rewriter, op, extents,
-                     [&](StageBuilder &, AffineMap) { return element; });
+    replaceByGeneric(rewriter, op, extents, [&](StageBuilder &, AffineMap) {
+      return Values{element};
+    });
+}
+
+/// The constant that every element of `value` is, or null.
+static TypedAttr repeatedConstant(Value value) {
+  TypedAttr constant;
+  while (!matchPattern(value, m_Constant(&constant))) {
+    Operation *op = value.getDefiningOp();
+    if (auto generic = dyn_cast_if_present<linalg::GenericOp>(op)) {
+      OpOperand *output = generic.getTiedOpOperand(cast<OpResult>(value));
+      if (!generic.getMatchingIndexingMap(output).isPermutation())
+        return nullptr;
+      value = generic.getMatchingYieldValue(output)->get();
+      if (auto element = dyn_cast<BlockArgument>(value);
+          element && element.getOwner() == generic.getBlock())
+        value = generic.getMatchingOpOperand(element)->get();
+    } else if (isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
+                               tensor::ExpandShapeOp, BroadcastOp>(op)) {
+      value = op->getOperand(0);
+    } else {
+      return nullptr;
+    }
+  }
+  return isa<ShapedType>(constant.getType()) ? nullptr : constant;
+}
+
+/// Shows a power its exponent, and a shift or a division its count, if that is
+/// one constant that comes as a tensor.
+static void exposeConstantOperands(linalg::GenericOp op) {
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    BlockArgument element = op.getMatchingBlockArgument(input);
+    TypedAttr constant =
+        element.use_empty() ? nullptr : repeatedConstant(input->get());
+    if (!constant)
+      continue;
+    OpBuilder builder(op);
+    element.replaceAllUsesWith(
+        arith::ConstantOp::create(builder, op.getLoc(), constant));
+  }
 }
 
 /// Upstream's bufferization mistypes the collapse of a tile that is statically
@@ -173,19 +182,23 @@ static void normalize(RewriterBase &rewriter, Operation *op) {
   if (auto transpose = dyn_cast<linalg::TransposeOp>(op);
       transpose && foldIntoWeights(rewriter, transpose))
     return;
-  if (convertReshapeToMaps(rewriter, op))
-    return;
   auto named = dyn_cast<linalg::LinalgOp>(op);
   if (named && !isa<linalg::GenericOp>(op)) {
     // What stays named is lowered through the same interface.
     (void)linalg::generalizeNamedOp(rewriter, named);
-  } else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
-    replaceIfEmpty(rewriter, collapse);
   } else if (isTensorArithmetic(op)) {
     convertArithmetic(rewriter, op);
   } else {
     convertSplat(rewriter, op);
   }
+}
+
+static void normalizeReshape(RewriterBase &rewriter, Operation *op) {
+  rewriter.setInsertionPoint(op);
+  if (convertReshapeToMaps(rewriter, op))
+    return;
+  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op))
+    replaceIfEmpty(rewriter, collapse);
 }
 
 namespace {
@@ -195,8 +208,7 @@ struct NormalizeUpstream
   using Base::Base;
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    function.walk(pinRounding);
-    function.walk([](arith::ConstantOp op) { inlineResources(op); });
+    function.walk(dropLicences);
     if (fpContract)
       function.walk(contract);
     if (failed(decompose(function)))
@@ -204,9 +216,16 @@ struct NormalizeUpstream
     function.walk(hideOffsetsAtEnd);
     IRRewriter rewriter(&getContext());
     function.walk([&](Operation *op) { normalize(rewriter, op); });
+    function.walk(exposeConstantOperands);
+    function.walk(hideNaNBits);
+    function.walk(definePoison);
+    if (tileSums)
+      function.walk(applyTileSums);
+    // A sum is known by its maps, which a reshape may go on to change.
+    function.walk([&](Operation *op) { normalizeReshape(rewriter, op); });
     function.walk(expandMathFunction);
     // The expansions narrow their results too.
-    function.walk(pinRounding);
+    function.walk(dropLicences);
   }
 };
 

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tile/Dialect/Tile/Nest.h"
+#include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 
@@ -92,10 +93,10 @@ bool tile::convertReshapeToMaps(RewriterBase &rewriter, Operation *op) {
     source = source.getDefiningOp()->getOperand(0);
     isOnlyUse &= source.hasOneUse();
   }
-  auto producer = source.getDefiningOp<linalg::LinalgOp>();
+  Operation *producer = source.getDefiningOp();
   AffineMap map = mapOfReshape(cast<RankedTensorType>(source.getType()),
                                cast<RankedTensorType>(op->getResultTypes()[0]));
-  if (!producer || !map)
+  if (!isa_and_present<linalg::LinalgOp, FusedOp>(producer) || !map)
     return false;
   if (llvm::none_of(map.getResults(), llvm::IsaPred<AffineBinaryOpExpr>)) {
     replaceByView(rewriter, op, source, map);
@@ -104,9 +105,11 @@ bool tile::convertReshapeToMaps(RewriterBase &rewriter, Operation *op) {
 
   // The reduction is built again here, so it must be free to move.
   std::optional<Nest> nest = Nest::read(producer);
-  if (!nest || !nest->reduces() || !isOnlyUse || producer.hasDynamicShape() ||
-      producer->getBlock() != op->getBlock() || !isMemoryEffectFree(producer))
+  auto structured = dyn_cast<linalg::LinalgOp>(producer);
+  if (!structured || !nest || !nest->reduces() || !isOnlyUse ||
+      structured.hasDynamicShape() || producer->getBlock() != op->getBlock() ||
+      !isMemoryEffectFree(producer))
     return false;
-  splitLoops(rewriter, op, *nest, map, producer.getLoc());
+  splitLoops(rewriter, op, *nest, map, producer->getLoc());
   return true;
 }

@@ -4,6 +4,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#include <cmath>
+
 using namespace tile;
 
 static bool isFloat(Value value) { return isa<FloatType>(value.getType()); }
@@ -126,6 +128,42 @@ Value tile::productOf(ScalarBuilder &b, ValueRange extents) {
   for (Value extent : extents)
     product = b.mul(extent, product);
   return product;
+}
+
+Value tile::countTrips(ScalarBuilder &b, Value from, Value to, Value step,
+                       bool isUnsigned) {
+  Value runs = b.fold<arith::CmpIOp>(isUnsigned ? arith::CmpIPredicate::ult
+                                                : arith::CmpIPredicate::slt,
+                                     from, to);
+  Value last = b.div(b.sub(b.sub(to, from), b.index(1)), step);
+  last = b.fold<arith::MinUIOp>(last, b.index(INT64_MAX - 1));
+  return b.select(runs, b.add(last, b.index(1)), b.index(0));
+}
+
+Value tile::multiplyUpTo(ScalarBuilder &b, Value x, Value y, int64_t most) {
+  Values wide;
+  b.createOrFold<arith::MulUIExtendedOp>(wide, x, y);
+  return b.select(b.equal(wide[1], b.index(0)),
+                  b.fold<arith::MinUIOp>(wide[0], b.index(most)),
+                  b.index(most));
+}
+
+Value tile::saturateToInteger(ScalarBuilder &b, Value x, Type to,
+                              bool isSigned) {
+  unsigned bits = to.getIntOrFloatBitWidth();
+  double limit = std::ldexp(1.0, static_cast<int>(bits - isSigned));
+  Value result = b.zero(to);
+  // One bit has no value between its limits.
+  if (bits > 1 && isSigned)
+    result = b.select(b.isNaN(x), result, b.make<arith::FPToSIOp>(to, x));
+  else if (bits > 1)
+    result = b.select(b.less(b.zero(x.getType()), x),
+                      b.make<arith::FPToUIOp>(to, x), result);
+  if (isSigned)
+    result = b.select(b.lessEqual(x, b.real(x.getType(), -limit)),
+                      b.integer(to, llvm::minIntN(bits)), result);
+  return b.select(b.lessEqual(b.real(x.getType(), limit), x),
+                  b.integer(to, isSigned ? llvm::maxIntN(bits) : -1), result);
 }
 
 Values tile::delinearize(ScalarBuilder &b, Value position, ValueRange extents) {

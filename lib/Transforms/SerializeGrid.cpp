@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/PatternMatch.h"
+#include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Grid.h"
 
 namespace tile {
@@ -73,6 +74,9 @@ static void serialize(RewriterBase &rewriter, scf::ForallOp grid) {
 }
 
 static void serialize(RewriterBase &rewriter, AtomicAddOp add) {
+  // A load and a store would keep only one of the terms that share an element.
+  if (mayRepeatElements(add.getBuffer()))
+    return;
   Location loc = add.getLoc();
   RankedTensorType type = add.getTile().getType();
   Value old =

@@ -1,6 +1,7 @@
 #include "tile/Transforms/Views.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
@@ -65,6 +66,18 @@ bool tile::readThroughViews(OpBuilder &builder, Nest &nest) {
     }
   }
   return changed;
+}
+
+Value tile::createSliceView(OpBuilder &builder,
+                            OffsetSizeAndStrideOpInterface slice, Value buffer,
+                            ArrayRef<int64_t> shape) {
+  auto offsets = slice.getMixedOffsets(), sizes = slice.getMixedSizes(),
+       strides = slice.getMixedStrides();
+  return memref::SubViewOp::create(
+      builder, slice.getLoc(),
+      memref::SubViewOp::inferRankReducedResultType(
+          shape, cast<MemRefType>(buffer.getType()), offsets, sizes, strides),
+      buffer, offsets, sizes, strides);
 }
 
 void tile::eraseDeadOps(Operation *root) {

@@ -4,24 +4,9 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
+#include "tile/Transforms/Constants.h"
 
 using namespace tile;
-
-static int64_t bytesOf(Type element) {
-  return element.isIndex()
-             ? 8
-             : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
-}
-
-/// Null unless the resource has exactly the data that its type needs.
-static const AsmResourceBlob *blobOf(DenseResourceElementsAttr resource) {
-  const AsmResourceBlob *blob = resource.getRawHandle().getBlob();
-  Type element = resource.getElementType();
-  bool fits = blob && element.isIntOrIndexOrFloat() &&
-              static_cast<int64_t>(blob->getData().size()) ==
-                  resource.getNumElements() * bytesOf(element);
-  return fits ? blob : nullptr;
-}
 
 LogicalResult tile::checkWeights(Operation *op) {
   for (NamedAttribute named : op->getAttrs()) {
@@ -31,7 +16,8 @@ LogicalResult tile::checkWeights(Operation *op) {
     auto resource = dyn_cast<DenseResourceElementsAttr>(array);
     if (!resource)
       return op->emitOpError("must hold a dense or dense_resource array");
-    if (blobOf(resource))
+    if (!dataOf(resource).empty() ||
+        (resource.empty() && resource.getData().empty()))
       continue;
     InFlightDiagnostic error = op->emitOpError("uses the resource '");
     error << resource.getRawHandle().getKey() << "', ";
@@ -43,49 +29,27 @@ LogicalResult tile::checkWeights(Operation *op) {
   return success();
 }
 
-void tile::inlineResources(Operation *op) {
-  for (NamedAttribute named : op->getAttrDictionary()) {
-    auto resource = dyn_cast<DenseResourceElementsAttr>(named.getValue());
-    const AsmResourceBlob *blob = resource ? blobOf(resource) : nullptr;
-    if (!blob)
-      continue;
-    ShapedType type = resource.getType();
-    // A resource gives each i1 a byte, where a dense array packs them.
-    op->setAttr(
-        named.getName(),
-        type.getElementType().isInteger(1)
-            ? DenseElementsAttr::get(type, SmallVector<bool>(blob->getData()))
-            : DenseElementsAttr::getFromRawBuffer(type, blob->getData()));
-  }
-}
-
 bool tile::foldIntoWeights(RewriterBase &rewriter,
                            linalg::TransposeOp transpose) {
-  DenseElementsAttr weights;
-  // With another use, the object would hold the weights twice.
-  if (!matchPattern(transpose.getInput(), m_Constant(&weights)) ||
-      !transpose.getInput().hasOneUse() || weights.isSplat() ||
-      !weights.getElementType().isIntOrFloat() ||
-      weights.getElementType().isInteger(1) || weights.empty())
-    return false;
+  ElementsAttr weights;
   auto type = dyn_cast<RankedTensorType>(transpose.getInit().getType());
-  if (!type || !type.hasStaticShape())
+  if (!type || !type.hasStaticShape() || type.getRank() < 2 ||
+      !matchPattern(transpose.getInput(), m_Constant(&weights)) ||
+      dataOf(weights).empty())
     return false;
+  // With another kind of use, the object would hold the weights twice.
+  for (Operation *user : transpose.getInput().getUsers())
+    if (auto other = dyn_cast<linalg::TransposeOp>(user);
+        !other || other.getPermutation() != transpose.getPermutation())
+      return false;
 
-  int64_t size = bytesOf(type.getElementType());
-  SmallVector<int64_t> strides = applyPermutation(
-      computeStrides(weights.getType().getShape()), transpose.getPermutation());
-  std::vector<char> data;
-  data.reserve(weights.getRawData().size());
-  for (int64_t position : llvm::seq(type.getNumElements())) {
-    int64_t source = 0;
-    for (int64_t dim : llvm::reverse(llvm::seq(type.getRank()))) {
-      source += position % type.getDimSize(dim) * strides[dim];
-      position /= type.getDimSize(dim);
-    }
-    llvm::append_range(data, weights.getRawData().slice(source * size, size));
-  }
+  SmallVector<int64_t> strides =
+      applyPermutation(computeStrides(weights.getShapedType().getShape()),
+                       transpose.getPermutation());
+  AsmResourceBlob data = allocateArray(type);
+  copyStrided(data.getMutableData().data(), dataOf(weights).data(),
+              storedBytes(type.getElementType()), type.getShape(), strides);
   rewriter.replaceOpWithNewOp<arith::ConstantOp>(
-      transpose, DenseElementsAttr::getFromRawBuffer(type, data));
+      transpose, createArray(type, std::move(data)));
   return true;
 }

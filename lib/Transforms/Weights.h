@@ -12,9 +12,6 @@ namespace tile {
 /// its type, and any other kind of array that is not dense.
 LogicalResult checkWeights(Operation *op);
 
-/// Turns the valid dense_resource attributes of `op` into dense ones.
-void inlineResources(Operation *op);
-
 /// Transposes a constant now, so that a matmul loads rows and not columns.
 /// Returns whether it replaced `transpose`.
 bool foldIntoWeights(RewriterBase &rewriter, linalg::TransposeOp transpose);

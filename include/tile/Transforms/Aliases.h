@@ -4,6 +4,7 @@
 #ifndef TILE_TRANSFORMS_ALIASES_H
 #define TILE_TRANSFORMS_ALIASES_H
 
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Operation.h"
 #include "tile/Namespace.h"
 
@@ -18,6 +19,22 @@ bool isOrigin(Value root);
 
 /// Whether the two are known to be the same elements in the same order.
 bool isSameView(Value lhs, Value rhs);
+
+/// Whether two of the view's elements may be one in memory, as with a stride of
+/// zero. The C interface promises otherwise of an argument's dynamic strides.
+bool mayRepeatElements(Value view);
+
+/// Of dimensions that a collapse merges, the one whose stride the result takes:
+/// the last that is not a static 1.
+int64_t steppingDim(MemRefType source, ArrayRef<int64_t> merged);
+
+/// Whether the two views may be of one buffer.
+bool mayShareRoot(Value lhs, Value rhs);
+
+/// Whether `op` may run with `read` and `written` in the same memory: it takes
+/// each element of the one only where it sets that element of the other. Their
+/// elements must not repeat.
+bool worksInPlace(Operation *op, Value read, Value written);
 
 struct BufferUse {
   OpOperand *operand;

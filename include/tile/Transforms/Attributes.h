@@ -24,6 +24,8 @@ constexpr llvm::StringLiteral kShapesAttr = "tile.shapes";
 constexpr llvm::StringLiteral kStreamAttr = "tile.stream";
 /// On a function: it holds loops of a kernel, and has no C interface.
 constexpr llvm::StringLiteral kOutlinedAttr = "tile.outlined";
+/// On an argument or result: its integers are unsigned in the C interface.
+constexpr llvm::StringLiteral kUnsignedAttr = "tile.unsigned";
 constexpr llvm::StringLiteral kShapesSuffix = "_shapes";
 
 } // namespace tile

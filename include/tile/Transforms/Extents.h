@@ -4,6 +4,7 @@
 #define TILE_TRANSFORMS_EXTENTS_H
 
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/ShapedOpInterfaces.h"
 #include "tile/Namespace.h"
 
 namespace tile {
@@ -35,9 +36,23 @@ LogicalResult requireEqual(OpBuilder &builder, Operation *op, Extent lhs,
 /// ops. Unlike canonicalization it never changes a type or a rounding.
 void simplify(Operation *op);
 
+/// Replaces a `dim` op by what its extent comes from, where that is known.
+void resolveDim(ShapedDimOpInterface dim);
+
 /// Moves the speculatable ops that compute `value` before `point`, and returns
 /// whether `value` is then defined there. It moves nothing if it cannot be.
 bool hoistBefore(Value value, Operation *point);
+
+struct Skipping {
+  /// If this holds, the op does not run.
+  Value condition;
+  /// Whether it runs otherwise, barring a failure.
+  bool isExact;
+};
+
+/// What the branches and loops around `op` show of it before `point`, which is
+/// an op of a block that holds `op`.
+Skipping whenSkipped(Operation *op, Operation *point);
 
 } // namespace tile
 

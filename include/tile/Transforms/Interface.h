@@ -11,6 +11,12 @@ namespace tile {
 /// The buffer in which a caller passes a tile or a scalar.
 MemRefType bufferFor(Type value);
 
+/// `type` with its integers, or those of its elements, of this signedness.
+Type withSignedness(Type type, IntegerType::SignednessSemantics signedness);
+inline Type withoutSign(Type type) {
+  return withSignedness(type, IntegerType::Signless);
+}
+
 /// The positions of the memref arguments that `function` may write.
 SmallVector<int64_t> writtenArguments(func::FuncOp function);
 

@@ -23,6 +23,42 @@ def InlineCallsPass : TilePass<"tile-inline-calls", "ModuleOp"> {
   }];
 }
 
+def DropSignsPass : TilePass<"tile-drop-signs", "ModuleOp"> {
+  let summary = "Make every integer type signless";
+  let description = [{
+    Front ends keep `ui8` and its like in their arrays, and cast each element to
+    compute on it. The casts go, and an unsigned argument or result is marked
+    `tile.unsigned`, which changes only its type in the C interface.
+  }];
+}
+
+def DecomposeInputPass : TilePass<"tile-decompose-input", "ModuleOp"> {
+  let summary = "Rewrite the ops of front ends into those that later passes know";
+  let description = [{
+    Affine loops and accesses become `scf` and `memref` ops, and `linalg.softmax`,
+    `pack` and `unpack` take upstream's decompositions. An `ml_program.global`
+    becomes a constant, and `materialize_in_destination` a `tile.store`.
+    `scf.parallel` becomes a grid, or with reductions a loop. A grid that holds a
+    `memref.atomic_rmw` runs in order. It runs after `--tile-inline-calls`.
+  }];
+}
+
+def ShareWeightsPass : TilePass<"tile-share-weights", "ModuleOp"> {
+  let summary = "Hold each large constant once, as bytes";
+  let description = [{
+    Large constants with equal contents come to use one `dense_resource`, which no
+    upstream fold copies. Small ones and splats become `dense`, so that they fold.
+  }];
+}
+
+def ZeroUndefinedPass : TilePass<"tile-zero-undefined"> {
+  let summary = "Fill with zeros what might be read before it is written";
+  let description = [{
+    A `tensor.empty`, `memref.alloc` or `memref.alloca` is left alone if it is
+    written whole first.
+  }];
+}
+
 def SeedBiasPass : TilePass<"tile-seed-bias", ""> {
   let summary = "Start a matmul's accumulator from its bias (changes bits)";
   let description = [{
@@ -50,16 +86,18 @@ def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
     Named linalg ops, splats, pads and arithmetic on tensors become
     `linalg.generic`. Fast-math flags are dropped, and each `arith.truncf` gets
     an explicit rounding mode, which keeps canonicalization from merging it with
-    the conversion before it. `math.exp`, `log`, `tanh`, `erf`, `rsqrt` and the
-    roundings to an integer are expanded into basic arithmetic.
+    the conversion before it. Overflow, long shifts, saturating casts and the sign
+    of a computed NaN get their one value, and the math functions are expanded
+    into basic arithmetic.
 
-    A `dense_resource` becomes a dense constant, a constant is transposed at
-    once, and a reshape of a linalg result becomes indexing maps where it can, so
-    that fusion sees through it.
+    A constant is transposed at once, and a reshape of a linalg result becomes
+    indexing maps where it can, so that fusion sees through it.
   }];
   let options = [
     Option<"fpContract", "fp-contract", "bool", "false",
-           "Turn an upstream multiply and the add that uses it into an FMA">];
+           "Turn an upstream multiply and the add that uses it into an FMA">,
+    Option<"tileSums", "tile-sums", "bool", "false",
+           "Give upstream's float sums the lane order, and at least f32">];
 }
 
 def SerializeGridPass : TilePass<"tile-serialize-grid"> {
@@ -134,6 +172,24 @@ def ElideCopiesPass : TilePass<"tile-elide-copies"> {
   }];
 }
 
+def OrderOverlapsPass : TilePass<"tile-order-overlaps"> {
+  let summary = "Keep loop order in the ops whose operands overlap";
+  let description = [{
+    Back ends assume that an op's iterations are independent. One that writes
+    where it also reads, or through strides that make elements coincide, becomes
+    plain loops, behind a run-time test if it may not. A copy goes through a
+    temporary.
+  }];
+}
+
+def CountLoopsPass : TilePass<"tile-count-loops"> {
+  let summary = "Count the iterations of each loop whose counter could wrap";
+  let description = [{
+    Such an `scf.for` or `scf.forall` comes to run from zero by one, and to
+    compute its own counter from that.
+  }];
+}
+
 def ClipWindowsPass : TilePass<"tile-clip-windows", "ModuleOp"> {
   let summary = "Replace windows by views that stay inside their buffers";
   let description = [{
@@ -189,11 +245,20 @@ def PlanMemoryPass : TilePass<"tile-plan-memory"> {
            "The most stack that one function's temporaries take">];
 }
 
+def MergeScratchPass : TilePass<"tile-merge-scratch"> {
+  let summary = "Lay a function's temporaries out in one block";
+  let description = [{
+    Each `tile.scratch` whose size is known before the first of them becomes a
+    view of one block. Those that are never live together share bytes.
+  }];
+}
+
 def ExpandArithPass : TilePass<"tile-expand-arith"> {
   let summary = "Spell out the arithmetic on which targets disagree";
   let description = [{
     Arithmetic on f16 and bf16 goes through f32, with conversions in integer
-    ops, and float maxima and minima become comparisons.
+    ops, and float maxima and minima become comparisons. A division that rounds up
+    or down becomes one that truncates, which vector units have.
   }];
   let options = [
     Option<"keepBF16", "keep-bf16", "bool", "false",

@@ -69,6 +69,18 @@ public:
 Value divideUp(ScalarBuilder &b, Value count, int64_t size);
 Value productOf(ScalarBuilder &b, ValueRange extents);
 
+/// How often a loop runs, whatever its bounds; at most the highest index. The
+/// step is not zero, and is read as unsigned.
+Value countTrips(ScalarBuilder &b, Value from, Value to, Value step,
+                 bool isUnsigned = false);
+
+/// The product of two unsigned indices, or `most` if that is less.
+Value multiplyUpTo(ScalarBuilder &b, Value x, Value y, int64_t most);
+
+/// Truncates an f32 or f64 to the nearest integer that `to` holds. A NaN gives
+/// zero.
+Value saturateToInteger(ScalarBuilder &b, Value x, Type to, bool isSigned);
+
 /// The indices of element `position` of a row-major array.
 Values delinearize(ScalarBuilder &b, Value position, ValueRange extents);
 

@@ -13,7 +13,9 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "tile/Transforms/Constants.h"
 
 using namespace tile;
 
@@ -36,6 +38,10 @@ static void prepareScalarOp(Operation *op) {
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
     narrowing.setRoundingmode(std::nullopt);
 
+  // Lowering a user's affine map promises that its products do not wrap.
+  if (auto product = dyn_cast<arith::MulIOp>(op))
+    product.setOverflowFlags(arith::IntegerOverflowFlags::none);
+
   // Narrow floats are integers in LLVM, and so are their constants.
   auto constant = dyn_cast<arith::ConstantOp>(op);
   if (!constant || !isNarrowFloat(constant.getType()))
@@ -54,6 +60,17 @@ static void prepareScalarOp(Operation *op) {
 static void prepareGlobal(LLVM::GlobalOp global) {
   Type bits = IntegerType::get(global.getContext(), 16);
   Attribute value = global.getValueOrNull();
+  // LLVM makes a constant of each row, and emits each element on its own,
+  // unless the array is a string of bytes.
+  if (auto weights = dyn_cast_if_present<DenseResourceElementsAttr>(value)) {
+    Type byte = IntegerType::get(global.getContext(), 8);
+    int64_t size = storedBytes(weights.getType());
+    global.setGlobalType(LLVM::LLVMArrayType::get(byte, size));
+    global.setValueAttr(DenseResourceElementsAttr::get(
+        RankedTensorType::get(size, byte), weights.getRawHandle()));
+    global.setAlignment(
+        std::max<uint64_t>(global.getAlignment().value_or(0), 16));
+  }
   if (auto dense = dyn_cast_if_present<DenseElementsAttr>(value);
       dense && isNarrowFloat(dense.getElementType()))
     global.setValueAttr(dense.bitcast(bits));

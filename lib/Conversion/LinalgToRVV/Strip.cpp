@@ -144,6 +144,8 @@ Values Strip::runOp(Operation *op, Operation *product, ValueRange operands,
     if (product)
       return {multiplyAdd(isWidening(product) ? "vwmacc" : "vmacc", operands[0],
                           operands[1], operands[2])};
+    if (Values halves = lowerExtended(op, operands); !halves.empty())
+      return halves;
     if (Value result = lower(op, operands))
       return {result};
   }

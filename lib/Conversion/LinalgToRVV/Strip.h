@@ -53,6 +53,8 @@ private:
   Values runOp(Operation *op, Operation *product, ValueRange operands,
                IRMapping &known);
   Value lower(Operation *op, ValueRange operands);
+  /// Empty if `op` is none of the ops that give a sum or product in two halves.
+  Values lowerExtended(Operation *op, ValueRange operands);
   Value emit(StringRef instruction, Type element, ValueRange inputs);
   Value operand(Value value);
   Value reinterpret(Value vector, Type element);

@@ -171,6 +171,19 @@ Value Strip::compare(arith::CmpFPredicate predicate, Value lhs, Value rhs) {
   return b.integer(b.getI1Type(), predicate == P::AlwaysTrue);
 }
 
+Values Strip::lowerExtended(Operation *op, ValueRange x) {
+  if (op->getNumResults() != 2 || op->getResultTypes()[0].isInteger(1))
+    return {};
+  if (isa<arith::AddUIExtendedOp>(op)) {
+    Value sum = add(x[0], x[1]);
+    return {sum, compare(arith::CmpIPredicate::ult, sum, x[0])};
+  }
+  if (!isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op))
+    return {};
+  StringRef high = isa<arith::MulSIExtendedOp>(op) ? "vmulh" : "vmulhu";
+  return {binary("vmul", "vmul", x[0], x[1]), binary(high, high, x[0], x[1])};
+}
+
 Value Strip::lower(Operation *op, ValueRange x) {
   if (isa<CastOpInterface>(op))
     return convert(op, x[0]);

@@ -2,12 +2,34 @@
 
 #include "Loops.h"
 #include "tile/Dialect/RVV/RVVOps.h"
+#include "tile/Transforms/Constants.h"
 
 using namespace tile;
 using namespace tile::rvv;
 
-static DenseElementsAttr dataOf(memref::GlobalOp global) {
-  return dyn_cast_if_present<DenseElementsAttr>(global.getConstantInitValue());
+/// A smaller constant is packed even if the object must then hold it twice.
+static constexpr size_t kMaxDuplicateBytes = 64 * 1024;
+
+/// The map and the loops at which a reduction reads a buffer, or nulls.
+static std::pair<AffineMap, unsigned> wayOfReading(OpOperand &use) {
+  if (std::optional<Nest> nest = Nest::read(use.getOwner());
+      nest && !nest->laneOrder)
+    for (const Access &read : nest->step.reads)
+      if (read.array == use.get())
+        return {read.map, nest->numParallel};
+  return {};
+}
+
+WeightPacker::WeightPacker(SymbolTable &symbols) : symbols(symbols) {
+  DenseMap<Operation *, std::pair<AffineMap, unsigned>> ways;
+  symbols.getOp()->walk([&](memref::GetGlobalOp name) {
+    Operation *global = symbols.lookup(name.getName());
+    for (OpOperand &use : name->getUses()) {
+      auto way = wayOfReading(use);
+      if (ways.try_emplace(global, way).first->second != way)
+        readInTwoWays.insert(global);
+    }
+  });
 }
 
 memref::GlobalOp WeightPacker::constantBehind(const Stream &read) const {
@@ -16,10 +38,10 @@ memref::GlobalOp WeightPacker::constantBehind(const Stream &read) const {
                       : nullptr;
   auto global =
       name ? symbols.lookup<memref::GlobalOp>(name.getName()) : nullptr;
-  DenseElementsAttr data = global ? dataOf(global) : nullptr;
-  return data && !data.isSplat() && !data.getElementType().isInteger(1)
-             ? global
-             : nullptr;
+  size_t bytes = global ? dataOf(global.getConstantInitValue()).size() : 0;
+  bool isNeededAsItIs = bytes > kMaxDuplicateBytes &&
+                        (readInTwoWays.contains(global) || global.isPublic());
+  return bytes == 0 || isNeededAsItIs ? nullptr : global;
 }
 
 bool WeightPacker::canPack(const Layout &layout, const Stream &read,
@@ -41,12 +63,11 @@ bool WeightPacker::canPack(const Layout &layout, const Stream &read,
       return false;
     count *= layout.staticExtent(each).value_or(0);
   }
-  return count != 0 && count <= dataOf(global).getNumElements();
+  return count != 0 && count <= global.getType().getNumElements();
 }
 
-static DenseElementsAttr inPanels(DenseElementsAttr weights,
-                                  const Layout &layout, const Stream &read,
-                                  unsigned loop, int64_t width) {
+static ElementsAttr inPanels(ElementsAttr weights, const Layout &layout,
+                             const Stream &read, unsigned loop, int64_t width) {
   auto known = [](Value value) {
     return getConstantIntValue(value).value_or(0);
   };
@@ -54,20 +75,19 @@ static DenseElementsAttr inPanels(DenseElementsAttr weights,
           columns = known(layout.extents[loop]);
   int64_t down = known(read.strides.back()), across = known(read.strides[loop]);
   int64_t size = bytesOf(read.elementType());
-  ArrayRef<char> source = weights.getRawData();
+  ArrayRef<char> source = dataOf(weights);
   // Upstream verifies the bounds only if every shape of the op is static.
   if ((depth - 1) * down + (columns - 1) * across >=
       static_cast<int64_t>(source.size()))
     return nullptr;
-  std::vector<char> data;
-  data.reserve(depth * columns * size);
+  auto type = RankedTensorType::get(depth * columns, weights.getElementType());
+  AsmResourceBlob data = allocateArray(type);
+  char *next = data.getMutableData().data();
   for (int64_t first = 0; first < columns; first += width)
-    for (int64_t step : llvm::seq(depth))
-      for (int64_t column : llvm::seq(first, std::min(first + width, columns)))
-        llvm::append_range(data,
-                           source.slice(step * down + column * across, size));
-  return DenseElementsAttr::getFromRawBuffer(
-      RankedTensorType::get(depth * columns, weights.getElementType()), data);
+    next = copyStrided(next, &source[first * across], size,
+                       {depth, std::min(width, columns - first)},
+                       {down / size, across / size});
+  return createArray(type, std::move(data));
 }
 
 SmallVector<size_t> WeightPacker::pack(ScalarBuilder &b, Layout &layout,
@@ -79,8 +99,8 @@ SmallVector<size_t> WeightPacker::pack(ScalarBuilder &b, Layout &layout,
         (columns <= width && read.spacing(loop) == Spacing::Unit))
       continue;
     memref::GlobalOp original = constantBehind(read);
-    DenseElementsAttr data =
-        inPanels(dataOf(original), layout, read, loop, width);
+    ElementsAttr data =
+        inPanels(original.getConstantInitValue(), layout, read, loop, width);
     if (!data)
       continue;
     auto type = MemRefType::get(data.getNumElements(), data.getElementType());

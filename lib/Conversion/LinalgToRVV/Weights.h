@@ -13,7 +13,7 @@ namespace tile::rvv {
 /// have the same width but the last, and they follow one another.
 class WeightPacker {
 public:
-  explicit WeightPacker(SymbolTable &symbols) : symbols(symbols) {}
+  explicit WeightPacker(SymbolTable &symbols);
 
   /// Whether a read of the step could be given panels that run along `loop`.
   bool canPack(const Layout &layout, const Stream &read, unsigned loop) const;
@@ -32,6 +32,7 @@ private:
   SymbolTable &symbols;
   DenseMap<Attribute, memref::GlobalOp> packed;
   SetVector<Operation *> originals;
+  DenseSet<Operation *> readInTwoWays;
 };
 
 /// `count` columns from `first`, where a panel of the `panelled` reads starts.

@@ -6,24 +6,11 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <cmath>
-
 using namespace tile;
 
 Type tile::computeType(Type element) {
   return isNarrowFloat(element) ? Float32Type::get(element.getContext())
                                 : element;
-}
-
-static Value emitSaturatingCast(ScalarBuilder &b, Value x, Type to) {
-  unsigned bits = to.getIntOrFloatBitWidth();
-  double limit = std::ldexp(1.0, static_cast<int>(bits) - 1);
-  Value result =
-      b.select(b.isNaN(x), b.zero(to), b.make<arith::FPToSIOp>(to, x));
-  result = b.select(b.lessEqual(x, b.real(x.getType(), -limit)),
-                    b.integer(to, llvm::minIntN(bits)), result);
-  return b.select(b.lessEqual(b.real(x.getType(), limit), x),
-                  b.integer(to, llvm::maxIntN(bits)), result);
 }
 
 /// One conversion, with neither side skipping over f32.
@@ -39,7 +26,7 @@ static Value emitConversion(ScalarBuilder &b, Value x, Type to) {
                   : b.make<arith::TruncIOp>(to, x).getResult();
   }
   if (isa<IntegerType>(to))
-    return emitSaturatingCast(b, x, to);
+    return saturateToInteger(b, x, to, /*isSigned=*/true);
   if (widens)
     return b.make<arith::ExtFOp>(to, x);
   // The explicit mode keeps canonicalization from merging two roundings.

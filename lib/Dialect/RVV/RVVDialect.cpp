@@ -45,11 +45,11 @@ std::optional<Instruction> Instruction::named(StringRef name) {
              form(1, Tail::Passthrough, Rounding::Float))
       .Cases({"vfcvt.xu.f.v", "vfwcvt.xu.f.v", "vfncvt.xu.f.w"},
              form(1, Tail::Passthrough, Rounding::Down))
-      .Cases({"vadd",  "vsub",   "vrsub",   "vmul",    "vdiv",
-              "vdivu", "vrem",   "vremu",   "vand",    "vor",
-              "vxor",  "vsll",   "vsrl",    "vsra",    "vnsrl",
-              "vmax",  "vmaxu",  "vmin",    "vminu",   "vfmax",
-              "vfmin", "vfsgnj", "vfsgnjn", "vfsgnjx", "vwmulu"},
+      .Cases({"vadd",   "vsub",  "vrsub", "vmul",   "vdiv",    "vdivu",
+              "vrem",   "vremu", "vand",  "vor",    "vxor",    "vsll",
+              "vsrl",   "vsra",  "vnsrl", "vmax",   "vmaxu",   "vmin",
+              "vminu",  "vfmax", "vfmin", "vfsgnj", "vfsgnjn", "vfsgnjx",
+              "vwmulu", "vmulh", "vmulhu"},
              form(2, Tail::Passthrough))
       .Cases({"vfadd", "vfsub", "vfrsub", "vfmul", "vfdiv", "vfrdiv"},
              form(2, Tail::Passthrough, Rounding::Float))

@@ -6,6 +6,7 @@
 #include "tile/Transforms/AutoDiff/Activity.h"
 #include "tile/Transforms/AutoDiff/TileBuilder.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Views.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace tile;
@@ -13,13 +14,8 @@ using namespace tile;
 static void storeSlice(tensor::ParallelInsertSliceOp insert, Value buffer) {
   TileBuilder b(insert->getParentOp());
   b.setLoc(insert.getLoc());
-  SmallVector<OpFoldResult> offsets = insert.getMixedOffsets();
-  SmallVector<OpFoldResult> sizes = insert.getMixedSizes();
-  SmallVector<OpFoldResult> strides = insert.getMixedStrides();
-  MemRefType type = memref::SubViewOp::inferRankReducedResultType(
-      insert.getSourceType().getShape(), cast<MemRefType>(buffer.getType()),
-      offsets, sizes, strides);
-  Value view = b.make<memref::SubViewOp>(type, buffer, offsets, sizes, strides);
+  Value view =
+      createSliceView(b, insert, buffer, insert.getSourceType().getShape());
   b.make<StoreOp>(insert.getSource(), view, ValueRange());
   insert.erase();
 }

@@ -19,21 +19,11 @@ using namespace tile;
 /// Stands for an extent or a trip count that only running the grid would tell.
 static constexpr int64_t kUnknownCount = 64;
 
-/// The count is unsigned, so that no bounds overflow it.
-static Value countTrips(ScalarBuilder &b, Value from, Value to, Value step) {
-  Value last = b.div(b.sub(b.sub(to, from), b.index(1)), step);
-  return b.select(b.less(from, to), b.add(last, b.index(1)), b.index(0));
-}
-
 /// Stops at a number of iterations that no call could finish.
 static Value countIterations(ScalarBuilder &b, ValueRange trips) {
-  Value total = b.index(1), most = b.index(INT64_MAX);
-  for (Value count : trips) {
-    Values wide;
-    b.createOrFold<arith::MulUIExtendedOp>(wide, count, total);
-    total = b.select(b.equal(wide[1], b.index(0)),
-                     b.fold<arith::MinUIOp>(wide[0], most), most);
-  }
+  Value total = b.index(1);
+  for (Value count : trips)
+    total = multiplyUpTo(b, count, total, INT64_MAX);
   return total;
 }
 

@@ -3,10 +3,12 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Grid.h"
 #include "tile/Transforms/Scalars.h"
 #include "tile/Transforms/Threads.h"
+#include "tile/Transforms/Views.h"
 
 namespace tile {
 #define GEN_PASS_DEF_PREPARETHREADSPASS
@@ -15,8 +17,15 @@ namespace tile {
 
 using namespace tile;
 
-static bool prints(scf::ForallOp grid) {
-  return grid.walk([](PrintOp) { return WalkResult::interrupt(); })
+/// Prints keep their order, and so do adds to elements that coincide.
+static bool needsOrder(scf::ForallOp grid) {
+  return grid
+      .walk([](Operation *op) {
+        auto add = dyn_cast<AtomicAddOp>(op);
+        return isa<PrintOp>(op) || (add && mayRepeatElements(add.getBuffer()))
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
       .wasInterrupted();
 }
 
@@ -59,15 +68,9 @@ static void buildResultsInBuffers(scf::ForallOp grid) {
   b.setInsertionPoint(inserts);
   for (auto insert :
        inserts.getBody()->getOps<tensor::ParallelInsertSliceOp>()) {
-    Value buffer = buffers.lookup(insert.getDest());
-    auto offsets = insert.getMixedOffsets(), sizes = insert.getMixedSizes(),
-         strides = insert.getMixedStrides();
     b.setLoc(insert.getLoc());
-    Value slice = b.make<memref::SubViewOp>(
-        memref::SubViewOp::inferRankReducedResultType(
-            insert.getSourceType().getShape(),
-            cast<MemRefType>(buffer.getType()), offsets, sizes, strides),
-        buffer, offsets, sizes, strides);
+    Value slice = createSliceView(b, insert, buffers.lookup(insert.getDest()),
+                                  insert.getSourceType().getShape());
     b.make<StoreOp>(insert.getSource(), slice, ValueRange());
   }
   inserts.erase();
@@ -88,7 +91,7 @@ struct PrepareThreads : tile::impl::PrepareThreadsPassBase<PrepareThreads> {
     module->setAttr(kThreadsAttr, Builder(module).getI64IntegerAttr(count));
     module.walk(recordStorage);
     module.walk([](scf::ForallOp grid) {
-      if (prints(grid) || runsOnce(grid))
+      if (needsOrder(grid) || runsOnce(grid))
         serializeOp(grid);
     });
     module.walk([](Operation *op) {

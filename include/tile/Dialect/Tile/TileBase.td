@@ -33,4 +33,12 @@ def Tile_TileOrScalar : AnyTypeOf<[Tile_Tile, Tile_Element],
     !strconcat(Tile_TileName, " or one such element")>;
 def Tile_Buffer : MemRefOf<[Tile_Element]>;
 
+// Masks and indices can be loaded and stored, though no tile op computes on them.
+def Tile_StoredTile : Type<
+    And<[RankedTensorOf<[Tile_Element, I1, Index]>.predicate,
+         CPred<"!::llvm::cast<::mlir::RankedTensorType>($_self).getEncoding()">]>,
+    !strconcat(Tile_TileName, " or a tensor of i1 or index"),
+    "::mlir::RankedTensorType">;
+def Tile_StoredBuffer : MemRefOf<[Tile_Element, I1, Index]>;
+
 #endif // TILE_DIALECT_TILE_TILEBASE_TD

@@ -104,8 +104,8 @@ def Tile_WindowOp : Tile_Op<"window", [Pure, ViewLikeOpInterface]> {
     }
     ```
   }];
-  let arguments = (ins Tile_Buffer:$buffer, Variadic<Index>:$offsets);
-  let results = (outs Tile_Buffer:$view);
+  let arguments = (ins Tile_StoredBuffer:$buffer, Variadic<Index>:$offsets);
+  let results = (outs Tile_StoredBuffer:$view);
   let assemblyFormat = [{
     $buffer `[` $offsets `]` attr-dict `:` type($buffer) `->` type($view)
   }];

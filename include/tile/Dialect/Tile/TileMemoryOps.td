@@ -19,9 +19,9 @@ def Tile_LoadOp : Tile_Op<"load"> {
     }
     ```
   }];
-  let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$buffer,
+  let arguments = (ins Arg<Tile_StoredBuffer, "", [MemRead]>:$buffer,
                        Variadic<Index>:$offsets);
-  let results = (outs Tile_Tile:$tile);
+  let results = (outs Tile_StoredTile:$tile);
   let builders = [OpBuilder<(ins "Value":$buffer)>];
   let assemblyFormat = [{
     $buffer (`[` $offsets^ `]`)? attr-dict `:` type($buffer) `->` type($tile)
@@ -29,9 +29,10 @@ def Tile_LoadOp : Tile_Op<"load"> {
   let hasVerifier = 1;
 }
 
-class Tile_WriteOp<string mnemonic, list<OpVariableDecorator> effects>
+class Tile_WriteOp<string mnemonic, Type tile, Type buffer,
+                   list<OpVariableDecorator> effects>
     : Tile_Op<mnemonic> {
-  let arguments = (ins Tile_Tile:$tile, Arg<Tile_Buffer, "", effects>:$buffer,
+  let arguments = (ins tile:$tile, Arg<buffer, "", effects>:$buffer,
                        Variadic<Index>:$offsets);
   let assemblyFormat = [{
     $tile `,` $buffer (`[` $offsets^ `]`)? attr-dict `:`
@@ -40,11 +41,13 @@ class Tile_WriteOp<string mnemonic, list<OpVariableDecorator> effects>
   let hasVerifier = 1;
 }
 
-def Tile_StoreOp : Tile_WriteOp<"store", [MemWrite]> {
+def Tile_StoreOp : Tile_WriteOp<"store", Tile_StoredTile, Tile_StoredBuffer,
+                                [MemWrite]> {
   let summary = "Writes a tile into a window of a buffer";
   let description = [{
     The inverse of `tile.load`: elements outside the buffer are dropped. Without
-    offsets, the shapes must agree.
+    offsets, the shapes must agree. Where strides make elements of the buffer
+    coincide, the last in row-major order stays.
 
     ```mlir
     func.func @put(%t: tensor<15x21xf32>, %m: memref<?x?xf32>, %i: index, %j: index) {
@@ -55,7 +58,8 @@ def Tile_StoreOp : Tile_WriteOp<"store", [MemWrite]> {
   }];
 }
 
-def Tile_AtomicAddOp : Tile_WriteOp<"atomic_add", [MemRead, MemWrite]> {
+def Tile_AtomicAddOp : Tile_WriteOp<"atomic_add", Tile_Tile, Tile_Buffer,
+                                    [MemRead, MemWrite]> {
   let summary = "Adds a tile into a window of a buffer";
   let description = [{
     As `tile.store`, but adding. Iterations of an `scf.forall` may add to the

@@ -1,0 +1,17 @@
+// A tensor that is built piece by piece, as stores to one buffer.
+
+#ifndef TILE_LIB_TRANSFORMS_BUFFERS_INSERTIONS_H
+#define TILE_LIB_TRANSFORMS_BUFFERS_INSERTIONS_H
+
+#include "mlir/IR/Operation.h"
+#include "tile/Namespace.h"
+
+namespace tile {
+
+/// Replaces each chain of tensor.insert_slice and tensor.insert ops, such as a
+/// concatenation becomes. Upstream's analysis takes cubic time in their length.
+void storeInsertions(Operation *root);
+
+} // namespace tile
+
+#endif // TILE_LIB_TRANSFORMS_BUFFERS_INSERTIONS_H

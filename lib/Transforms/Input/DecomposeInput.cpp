@@ -1,0 +1,200 @@
+#include "tile/Transforms/Passes.h"
+
+#include "Loops.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Scalars.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tile {
+#define GEN_PASS_DEF_DECOMPOSEINPUTPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+namespace {
+
+/// Replaces one op, if it is of a kind that later passes do not know.
+class Decomposer {
+public:
+  Decomposer(Operation *op, SymbolTableCollection &symbols)
+      : op(op), b(op), rewriter(op), symbols(symbols) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult replace(Value value);
+  LogicalResult loadGlobal(ml_program::GlobalOp global);
+  LogicalResult softmax(linalg::SoftmaxOp softmax);
+  LogicalResult materialize(bufferization::MaterializeInDestinationOp copy);
+  LogicalResult requireSameShape(Value lhs, Value rhs);
+  template <typename Op>
+  LogicalResult relayout(Op blocks, function_ref<LogicalResult()> lower);
+
+  Operation *op;
+  ScalarBuilder b;
+  IRRewriter rewriter;
+  SymbolTableCollection &symbols;
+};
+
+} // namespace
+
+LogicalResult Decomposer::replace(Value value) {
+  if (Type type = op->getResultTypes()[0]; type != value.getType()) {
+    if (!tensor::CastOp::areCastCompatible(value.getType(), type))
+      return op->emitOpError("cannot give ")
+             << value.getType() << " as " << type;
+    value = b.make<tensor::CastOp>(type, value);
+  }
+  rewriter.replaceOp(op, value);
+  return success();
+}
+
+/// No op that stores to a global is accepted, so a mutable one is constant too.
+LogicalResult Decomposer::loadGlobal(ml_program::GlobalOp global) {
+  auto value =
+      dyn_cast_if_present<TypedAttr>(global ? global.getValueAttr() : nullptr);
+  if (!value || !arith::ConstantOp::isBuildableWith(value, value.getType()))
+    return op->emitOpError("needs a global whose value is in the module");
+  return replace(b.make<arith::ConstantOp>(value));
+}
+
+LogicalResult Decomposer::requireSameShape(Value lhs, Value rhs) {
+  for (int64_t dim : llvm::seq<int64_t>(shapeOf(lhs.getType()).size()))
+    if (failed(requireEqual(b, op, traceExtent(lhs, dim), traceExtent(rhs, dim),
+                            "extents of dimension " + Twine(dim))))
+      return failure();
+  return success();
+}
+
+LogicalResult Decomposer::softmax(linalg::SoftmaxOp softmax) {
+  Value input = softmax.getInput(), output = softmax.getOutput();
+  Type element = getElementTypeOrSelf(input);
+  if (!isa<FloatType>(element) || element != getElementTypeOrSelf(output))
+    return op->emitOpError("needs an input and an output of one float type");
+  if (failed(requireSameShape(input, output)))
+    return failure();
+  // Upstream decomposes it only on tensors of one type.
+  if (isa<MemRefType>(input.getType()))
+    input = b.make<LoadOp>(input);
+  softmax.getInputMutable().set(input);
+  softmax.getOutputMutable().set(b.make<tensor::EmptyOp>(
+      input.getType(), createDynamicExtents(b, b.getLoc(), input)));
+  FailureOr<Values> results = softmax.decomposeOperation(b);
+  if (failed(results))
+    return op->emitOpError("has no decomposition");
+  if (isa<TensorType>(output.getType()))
+    return replace(results->front());
+  b.make<StoreOp>(results->front(), output, ValueRange());
+  op->erase();
+  return success();
+}
+
+LogicalResult
+Decomposer::materialize(bufferization::MaterializeInDestinationOp copy) {
+  Value dest = copy.getDest();
+  if (isa<MemRefType>(dest.getType())) {
+    b.make<StoreOp>(copy.getSource(), dest, ValueRange());
+    op->erase();
+    return success();
+  }
+  if (failed(requireSameShape(copy.getSource(), dest)))
+    return failure();
+  return replace(copy.getSource());
+}
+
+/// Upstream's decompositions need the tiles' sizes, and trust the operands to
+/// hold as many tiles as it takes.
+template <typename Op>
+LogicalResult Decomposer::relayout(Op blocks,
+                                   function_ref<LogicalResult()> lower) {
+  if (!blocks.hasPureTensorSemantics() || !blocks.getInnerTiles().empty())
+    return op->emitOpError("needs tensors, and static inner tiles");
+  Value packed = blocks.getSource(), plain = blocks.getDest();
+  if (isa<linalg::PackOp>(op))
+    std::swap(packed, plain);
+  DenseMap<int64_t, OpFoldResult> tiles = blocks.getDimAndTileMapping();
+  ArrayRef<int64_t> order = blocks.getOuterDimsPerm();
+  for (int64_t outer : llvm::seq<int64_t>(shapeOf(plain.getType()).size())) {
+    int64_t dim = order.empty() ? outer : order[outer];
+    int64_t size = tiles.contains(dim) ? *getConstantIntValue(tiles[dim]) : 1;
+    Value count = divideUp(b, createExtent(b, b.getLoc(), plain, dim), size);
+    if (failed(requireEqual(
+            b, op, traceExtent(count), traceExtent(packed, outer),
+            "the needed and given tiles of dimension " + Twine(dim))))
+      return failure();
+  }
+  if (failed(lower()))
+    return op->emitOpError("has no decomposition");
+  return success();
+}
+
+LogicalResult Decomposer::run() {
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(
+          [&](auto o) { return loadGlobal(o.getGlobalOp(symbols)); })
+      .Case([&](linalg::SoftmaxOp o) { return softmax(o); })
+      .Case([&](linalg::PackOp o) {
+        return relayout(o, [&]() -> LogicalResult {
+          return linalg::lowerPack(rewriter, o,
+                                   /*lowerPadLikeWithInsertSlice=*/false);
+        });
+      })
+      .Case([&](linalg::UnPackOp o) {
+        return relayout(o, [&]() -> LogicalResult {
+          return linalg::lowerUnPack(rewriter, o,
+                                     /*lowerUnpadLikeWithExtractSlice=*/false);
+        });
+      })
+      .Case([&](bufferization::MaterializeInDestinationOp o) {
+        return materialize(o);
+      })
+      .Case([&](bufferization::ToTensorOp o) -> LogicalResult {
+        if (o.getWritable())
+          return op->emitOpError(
+              "cannot be writable: a tile is a value; store the result with "
+              "'bufferization.materialize_in_destination' on the memref");
+        return replace(b.make<LoadOp>(o.getBuffer()));
+      })
+      .Case([&](bufferization::AllocTensorOp o) {
+        return replace(o.getCopy() ? Value(o.getCopy())
+                                   : b.make<tensor::EmptyOp>(
+                                         o.getType(), o.getDynamicSizes()));
+      })
+      .Case([&](tensor::BitcastOp o) {
+        auto type = cast<ShapedType>(o.getSource().getType());
+        return replace(b.fold<arith::BitcastOp>(
+            type.clone(o.getType().getElementType()), o.getSource()));
+      })
+      .Case<tensor::RankOp, memref::RankOp>([&](auto) {
+        return replace(b.index(
+            static_cast<int64_t>(shapeOf(op->getOperandTypes()[0]).size())));
+      })
+      .Case([&](memref::AssumeAlignmentOp o) { return replace(o.getMemref()); })
+      .Default(success());
+}
+
+namespace {
+
+struct DecomposeInput : tile::impl::DecomposeInputPassBase<DecomposeInput> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(decomposeLoops(module)))
+      return signalPassFailure();
+    SymbolTableCollection symbols;
+    WalkResult walk = module.walk([&](Operation *op) -> WalkResult {
+      return Decomposer(op, symbols).run();
+    });
+    if (walk.wasInterrupted())
+      return signalPassFailure();
+    for (auto global :
+         llvm::make_early_inc_range(module.getOps<ml_program::GlobalOp>()))
+      global.erase();
+  }
+};
+
+} // namespace
