@@ -46,6 +46,9 @@ static OpFoldResult sizeOperand(Value array, int64_t dim) {
                    ? op.getSizes()[type.getDynamicDimIndex(dim)]
                    : Value();
       })
+      .Case([&](memref::ReinterpretCastOp op) {
+        return op.getMixedSizes()[dim];
+      })
       .Case<tensor::ExpandShapeOp, memref::ExpandShapeOp>(
           [&](auto op) { return op.getMixedOutputShape()[dim]; })
       .Default([](Operation *) { return OpFoldResult(); });
@@ -55,6 +58,9 @@ Extent tile::traceExtent(Value array, int64_t dim) {
   while (cast<ShapedType>(array.getType()).isDynamicDim(dim)) {
     if (OpFoldResult size = sizeOperand(array, dim))
       return traceExtent(size);
+    if (auto transpose = array.getDefiningOp<memref::TransposeOp>())
+      return traceExtent(transpose.getIn(),
+                         transpose.getPermutation().getDimPosition(dim));
     Value source = shapeSource(array);
     if (!source)
       return {array, dim};

@@ -104,6 +104,12 @@ void Vectorizer::vectorize(Operation *op) {
       remarkScalar(op, "a reduction of everything in loop order is one chain");
     return;
   }
+  // Every form takes a stream that stands still for a read.
+  for (const Stream &write : layout.writes)
+    for (unsigned loop : llvm::seq(layout.numParallel))
+      if (write.spacing(loop) == Spacing::Invariant &&
+          layout.staticExtent(loop) != 1 && layout.staticExtent(loop) != 0)
+        return remarkScalar(op, "it writes through a stride of zero");
   std::string objection;
   std::deque<rvv::Variant> variants = rvv::plan(
       b, layout, options, tools ? &tools->weights : nullptr, objection);

@@ -1,0 +1,54 @@
+# RUN: %python %s
+import kernels
+import numpy as np
+
+MOST = 2**63 - 1
+# A type, whether it is unsigned, and the bounds.
+LOOPS = [
+    ("i16", False, 0, 32000, 3000),
+    ("i8", False, -128, 127, 100),
+    ("i8", True, 10, 255, 200),
+    ("i32", False, 2**31 - 3, 2**31 - 1, 1),
+    ("index", False, MOST - 10, MOST, 4),
+    ("index", False, -MOST - 1, MOST, MOST),
+    ("index", True, MOST, 2**64 - 1, 2**62),
+    ("index", False, 5, 5, 2),
+]
+
+
+def bits_of(value, name):
+    size = 8 if name == "index" else int(name[1:]) // 8
+    return np.array(value % 2 ** (8 * size), f"u{size}").view(f"i{size}")
+
+
+for is_constant in (False, True):
+    parameters, inputs, body, expected = [], [], "", []
+    for n, (name, is_unsigned, *bounds) in enumerate(LOOPS):
+        for role, value in zip(("from", "to", "step"), bounds):
+            if is_constant:
+                body += f"%{role}{n} = arith.constant {bits_of(value, name)} : {name}\n"
+            else:
+                parameters.append(f"%{role}{n}: {name}")
+                inputs.append(bits_of(value, name))
+        body += f"""%r{n}:2 = scf.for {"unsigned" * is_unsigned} %i = %from{n} to %to{n} step %step{n}
+            iter_args(%count = %zero, %last = %from{n}) -> (i32, {name}) : {name} {{
+          %more = arith.addi %count, %one : i32
+          scf.yield %more, %i : i32, {name}
+        }}
+        """
+        counters = range(*bounds)
+        expected += [np.int32(len(counters)), bits_of(counters[-1] if counters else bounds[0], name)]
+    types = ", ".join(f"i32, {name}" for name, *_ in LOOPS)
+    source = f"""
+    func.func @f({", ".join(parameters + ["%hits: memref<2xi32>"])}) -> ({types}) {{
+      %zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      %ones = arith.constant dense<1> : tensor<2xi32>
+      {body}
+      scf.forall (%i, %j) = (%from4, %from5) to (%to4, %to5) step (%step4, %step5) {{
+        tile.atomic_add %ones, %hits : tensor<2xi32>, memref<2xi32>
+      }}
+      return {", ".join(f"%r{n}#0, %r{n}#1" for n in range(len(LOOPS)))} : {types}
+    }}"""
+    targets = ("--target=host", "--vlen=128 --threads=2", "--target=nvvm")
+    kernels.check(source, [*inputs, np.int32([0, 5])], [*expected, np.int32([9, 14])], targets=targets)

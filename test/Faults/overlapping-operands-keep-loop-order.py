@@ -1,0 +1,52 @@
+# RUN: %python %s
+import kernels
+import numpy as np
+
+TARGETS = (*kernels.TARGETS, "--target=host --threads=2 --thread-grain=1")
+SOURCE = """
+!m = memref<90xi32>
+!view = memref<40xi32, strided<[1], offset: ?>>
+!square = memref<9x9xi32>
+func.func @f(%shift: index, %moved: !m, %summed: !m, %turned: !square, %squared: !square) {
+  %c0 = arith.constant 0 : index
+  %from = memref.subview %moved[%c0] [40] [1] : !m to !view
+  %to = memref.subview %moved[%shift] [40] [1] : !m to !view
+  memref.copy %from, %to : !view to !view
+
+  %a = memref.subview %summed[%c0] [40] [1] : !m to !view
+  %b = memref.subview %summed[%shift] [40] [1] : !m to !view
+  linalg.add ins(%a, %b : !view, !view) outs(%b : !view)
+
+  scf.forall (%i) in (1) {
+    linalg.transpose ins(%turned : !square) outs(%turned : !square) permutation = [1, 0]
+  }
+  linalg.matmul ins(%squared, %turned : !square, !square) outs(%squared : !square)
+  return
+}
+"""
+line, square = np.arange(90, dtype="i") ** 2, np.arange(81, dtype="i").reshape(9, 9)
+for shift, targets in ((3, TARGETS), (45, TARGETS[1::2])):
+    moved, summed, turned, squared = expected = [line.copy(), line.copy(), square.copy(), square.copy()]
+    moved[shift : shift + 40] = line[:40]
+    for i in range(40):
+        summed[shift + i] += summed[i]
+    for i, j in np.ndindex(9, 9):
+        turned[i, j] = turned[j, i]
+    with np.errstate(over="ignore"):
+        for i, j, k in np.ndindex(9, 9, 9):
+            squared[i, j] += squared[i, k] * turned[k, j]
+    kernels.check(SOURCE, [np.int64(shift), line, line, square, square], expected, targets=targets)
+
+# Blocks that lie apart keep their vector code, and get no other.
+BLOCKS = """
+func.func @f(%m: memref<50x100xf32>) {
+  %left = memref.subview %m[0, 0] [50, 50] [1, 1] : memref<50x100xf32> to memref<50x50xf32, strided<[100, 1]>>
+  %right = memref.subview %m[0, 50] [50, 50] [1, 1]
+      : memref<50x100xf32> to memref<50x50xf32, strided<[100, 1], offset: 50>>
+  linalg.negf ins(%left : memref<50x50xf32, strided<[100, 1]>>)
+      outs(%right : memref<50x50xf32, strided<[100, 1], offset: 50>>)
+  return
+}
+"""
+assembly = kernels.tool("tile-compile", "-", source=BLOCKS)
+assert "vse32" in assembly and "fsw" not in assembly
