@@ -32,6 +32,7 @@ void tile::buildBufferPipeline(OpPassManager &module,
   if (options.foldConstants)
     module.addPass(createFoldConstantsPass());
   addToFunctions(module, createGuardAccessesPass());
+  addToFunctions(module, createCountLoopsPass());
   if (options.target == Target::NVVM)
     module.addPass(createPrepareGridPass());
   else if (options.threads)
@@ -47,7 +48,6 @@ void tile::buildBufferPipeline(OpPassManager &module,
   module.addPass(createBufferizePass());
   addToFunctions(module, createElideCopiesPass());
   addToFunctions(module, createOrderOverlapsPass());
-  addToFunctions(module, createCountLoopsPass());
 }
 
 static void buildVectorization(OpPassManager &module,

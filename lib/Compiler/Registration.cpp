@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/IR/ValueBoundsOpInterfaceImpl.h"
@@ -36,13 +37,14 @@
 #include <mutex>
 
 void tile::registerDialects(DialectRegistry &registry) {
-  registry.insert<TileDialect, rvv::RVVDialect, affine::AffineDialect,
-                  arith::ArithDialect, bufferization::BufferizationDialect,
-                  cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
-                  linalg::LinalgDialect, math::MathDialect,
-                  memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect,
-                  ub::UBDialect, gpu::GPUDialect, NVVM::NVVMDialect,
-                  vector::VectorDialect, ml_program::MLProgramDialect>();
+  registry
+      .insert<TileDialect, rvv::RVVDialect, affine::AffineDialect,
+              arith::ArithDialect, bufferization::BufferizationDialect,
+              cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
+              linalg::LinalgDialect, math::MathDialect, memref::MemRefDialect,
+              scf::SCFDialect, tensor::TensorDialect, ub::UBDialect,
+              gpu::GPUDialect, NVVM::NVVMDialect, vector::VectorDialect,
+              index::IndexDialect, ml_program::MLProgramDialect>();
   registerBufferizationModels(registry);
   registerDerivativeRules(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);

@@ -25,7 +25,9 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Input/Constants.cpp
   Input/DecomposeInput.cpp
   Input/DropSigns.cpp
+  Input/IndexOps.cpp
   Input/Loops.cpp
+  Input/Outputs.cpp
   Input/ShareWeights.cpp
   Interface.cpp
   NormalizeUpstream.cpp

@@ -1,6 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "Weights.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -99,14 +100,15 @@ static bool isSupported(Operation *op) {
       .Case("linalg",
             isa<linalg::LinalgOp>(op) ||
                 oneOf({"yield", "index", "softmax", "pack", "unpack"}))
-      .Case("math", true)
+      .Cases({"index", "math"}, true)
       .Case("func", oneOf({"func", "call", "return"}))
       .Case("cf", oneOf({"assert"}))
       .Case("scf", true)
       .Case("affine", !oneOf({"dma_start", "dma_wait", "prefetch"}))
       .Case("ml_program", oneOf({"global", "global_load", "global_load_const"}))
       .Case("bufferization",
-            oneOf({"alloc_tensor", "materialize_in_destination", "to_tensor"}))
+            oneOf({"alloc_tensor", "materialize_in_destination", "to_buffer",
+                   "to_tensor"}))
       .Case("tensor", !oneOf({"gather", "scatter"}))
       .Case("memref", oneOf({"alloc",
                              "alloca",
@@ -175,7 +177,8 @@ static LogicalResult checkGlobal(memref::GlobalOp global) {
 }
 
 static LogicalResult checkAllocation(Operation *op) {
-  if (!cast<MemRefType>(op->getResultTypes()[0]).getLayout().isIdentity())
+  if (isa<memref::AllocOp, memref::AllocaOp>(op) &&
+      !cast<MemRefType>(op->getResultTypes()[0]).getLayout().isIdentity())
     return op->emitOpError("must allocate a row-major buffer");
   for (Operation *escape : BufferUses::of(op->getResult(0)).escapes)
     if (escape == op->getBlock()->getTerminator())
@@ -215,7 +218,8 @@ static LogicalResult checkOp(Operation *op) {
                        arith::RoundingMode::to_nearest_even) !=
                        arith::RoundingMode::to_nearest_even)
     return op->emitOpError("must round to nearest even");
-  if (isa<memref::AllocOp, memref::AllocaOp>(op) && failed(checkAllocation(op)))
+  if (isa<memref::AllocOp, memref::AllocaOp, bufferization::ToBufferOp>(op) &&
+      failed(checkAllocation(op)))
     return failure();
   if (llvm::any_of(op->getRegions(),
                    [](Region &r) { return r.getBlocks().size() > 1; }))

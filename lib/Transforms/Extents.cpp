@@ -46,9 +46,8 @@ static OpFoldResult sizeOperand(Value array, int64_t dim) {
                    ? op.getSizes()[type.getDynamicDimIndex(dim)]
                    : Value();
       })
-      .Case([&](memref::ReinterpretCastOp op) {
-        return op.getMixedSizes()[dim];
-      })
+      .Case(
+          [&](memref::ReinterpretCastOp op) { return op.getMixedSizes()[dim]; })
       .Case<tensor::ExpandShapeOp, memref::ExpandShapeOp>(
           [&](auto op) { return op.getMixedOutputShape()[dim]; })
       .Default([](Operation *) { return OpFoldResult(); });
@@ -201,6 +200,14 @@ static bool mayAllocateAt(Operation *op, Operation *point) {
              point->getParentOfType<scf::ForallOp>();
 }
 
+/// Upstream knows a divisor not to be zero only if it is a constant.
+static bool isSafeDivision(Operation *op) {
+  return matchPattern(
+      op,
+      m_Op<arith::DivUIOp>(matchers::m_Any(),
+                           m_Op<arith::MaxUIOp>(matchers::m_Any(), m_One())));
+}
+
 bool tile::hoistBefore(Value value, Operation *point) {
   // A depth-first walk that lists each op after those it uses.
   SetVector<Operation *> slice;
@@ -216,7 +223,7 @@ bool tile::hoistBefore(Value value, Operation *point) {
       continue;
     if (!op || op == point || isa<linalg::IndexOp>(op) ||
         op->getNumRegions() != 0 || isa<TensorType>(next.getType()) ||
-        !(isPure(op) || mayAllocateAt(op, point)))
+        !(isPure(op) || isSafeDivision(op) || mayAllocateAt(op, point)))
       return false;
     pending.emplace_back(next, true);
     for (Value operand : op->getOperands())

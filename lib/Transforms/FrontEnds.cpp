@@ -16,8 +16,9 @@ llvm::StringRef tile::explainLeftover(llvm::StringRef dialect) {
              "--torch-backend-to-linalg-on-tensors-backend-pipeline")
       .Case("tosa",
             "is left over from TOSA, which must be lowered to linalg first; "
-            "run mlir-opt with tosa-to-linalg-named, tosa-to-linalg, "
-            "tosa-to-arith, tosa-to-tensor, tosa-to-scf and cse")
+            "run mlir-opt with tosa-optional-decompositions, tosa-to-scf, "
+            "tosa-to-linalg-named, tosa-to-linalg, "
+            "tosa-to-arith{include-apply-rescale}, tosa-to-tensor and cse")
       .Cases({"stablehlo", "chlo", "vhlo", "mhlo"},
              "is left over from StableHLO, which must be lowered to linalg "
              "first; run stablehlo-opt --chlo-legalize-to-stablehlo "

@@ -1,6 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "Guards.h"
+#include "Input/Outputs.h"
 #include "Numerics/Math/MathFunctions.h"
 #include "Numerics/Rules.h"
 #include "Reshapes.h"
@@ -216,6 +217,7 @@ struct NormalizeUpstream
     function.walk(hideOffsetsAtEnd);
     IRRewriter rewriter(&getContext());
     function.walk([&](Operation *op) { normalize(rewriter, op); });
+    function.walk(dropUnusedResults);
     function.walk(exposeConstantOperands);
     function.walk(hideNaNBits);
     function.walk(definePoison);

@@ -23,7 +23,9 @@ def arguments(*numbers):
     return [x, *np.int64(numbers)]
 
 
-collapse = viewing("memref.collapse_shape %part [[0, 1]] : !part into !view", "memref<?xf32, strided<[?], offset: ?>>")
+collapse = viewing(
+    "memref.collapse_shape %part [[0, 1]] : !part into !view", "memref<?xf32, strided<[?], offset: ?>>"
+)
 kernels.check(collapse, arguments(1, 3, 6), [x[1:4].ravel()])
 kernels.check(collapse, arguments(2, 1, 4), [x[2, :4]], targets=HOST)
 kernels.refuses(collapse, arguments(1, 3, 4), "merges dimensions with gaps", targets=kernels.TARGETS[::3])

@@ -1,5 +1,5 @@
 // RUN: %python %S/Inputs/many-constants.py > %t.mlir
-// RUN: tile-compile %t.mlir --target=nvvm --emit=obj --emulate -o %t.o
+// RUN: tile-compile %t.mlir --target=nvvm --no-fold-constants --emit=obj --emulate -o %t.o
 // RUN: cc -I%root/include %s %t.o -o %t \
 // RUN:   %build/lib/libTileEmulator.a %build/lib/libTileRuntime.a -lstdc++ -lm
 // RUN: %t

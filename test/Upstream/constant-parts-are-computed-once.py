@@ -10,7 +10,9 @@ rng = np.random.default_rng(0)
 
 def constant(array):
     shape = "x".join(map(str, array.shape))
-    return f'arith.constant dense<"0x{array.tobytes().hex()}"> : tensor<{shape}x{numerics.NAMES[array.dtype]}>'
+    return (
+        f'arith.constant dense<"0x{array.tobytes().hex()}"> : tensor<{shape}x{numerics.NAMES[array.dtype]}>'
+    )
 
 
 def stored_sizes(source, *flags):
@@ -59,7 +61,9 @@ x = kernels.random(rng, (5, 100))
 kernels.check(TIED, [x, table, np.int64(7)], [numerics.matmul(x, table.T), narrow * table, table[7:8]])
 for target in ("rvv", "host"):
     assert stored_sizes(TIED, f"--target={target}") == [narrow.nbytes, table.nbytes]
-    assert f"[{table.nbytes} x i8]" in kernels.tool("tile-compile", "-", f"--target={target}", "--emit=llvm", source=TIED)
+    assert f"[{table.nbytes} x i8]" in kernels.tool(
+        "tile-compile", "-", f"--target={target}", "--emit=llvm", source=TIED
+    )
 assert len(kernels.tool("tile-compile", "-", "--target=nvvm", source=TIED)) < table.size * 4
 
 FAILING = """

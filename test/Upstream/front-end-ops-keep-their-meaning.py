@@ -35,7 +35,7 @@ LOOPS = """
 func.func @f(%x: memref<6x7xf32>, %bins: memref<3xi32>, %out: memref<6x7xf32>, %which: index) -> (f32, i32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %c3 = arith.constant 3 : index
+  %c3 = index.constant 3
   %c6 = arith.constant 6 : index
   %c7 = arith.constant 7 : index
   %zero = arith.constant 0.0 : f32
@@ -59,8 +59,8 @@ func.func @f(%x: memref<6x7xf32>, %bins: memref<3xi32>, %out: memref<6x7xf32>, %
     }
   }
   scf.parallel (%i) = (%c0) to (%c7) step (%c1) {
-    %bin = arith.remui %i, %c3 : index
-    %v = arith.index_cast %i : index to i32
+    %bin = index.remu %i, %c3
+    %v = index.casts %i : index to i32
     %old = memref.atomic_rmw addi %v, %bins[%bin] : (i32, memref<3xi32>) -> i32
     %older = memref.atomic_rmw maxs %old, %bins[%c0] : (i32, memref<3xi32>) -> i32
     scf.reduce

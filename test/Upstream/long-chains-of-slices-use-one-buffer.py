@@ -19,7 +19,11 @@ func.func @f(%x: {piece}) -> {whole} {{
 }}
 """
 x = np.int32([1, -2, 30])
-kernels.check(source, [x], [np.outer(np.arange(1, COUNT + 1, dtype="i"), x).ravel()], targets=kernels.TARGETS[:1])
+kernels.check(
+    source, [x], [np.outer(np.arange(1, COUNT + 1, dtype="i"), x).ravel()], targets=kernels.TARGETS[:1]
+)
 assert whole.replace("tensor", "memref") not in "".join(
-    line for line in kernels.tool("tile-opt", "--tile-to-buffers", source=source).splitlines() if "alloc" in line
+    line
+    for line in kernels.tool("tile-opt", "--tile-to-buffers", source=source).splitlines()
+    if "alloc" in line
 )

@@ -82,5 +82,7 @@ x, y = kernels.random(rng, (2, 37), "i64")
 signed = [a * b >> 64 for a, b in zip(x.tolist(), y.tolist())]
 unsigned = [a * b >> 64 for a, b in zip(x.view("u8").tolist(), y.view("u8").tolist())]
 carry = (x + y).view("u8") < x.view("u8")
-kernels.check(HALVES, [x, y], [x * y, wrapped(signed, 64), wrapped(unsigned, 64), carry, x + y], targets=TARGETS)
+kernels.check(
+    HALVES, [x, y], [x * y, wrapped(signed, 64), wrapped(unsigned, 64), carry, x + y], targets=TARGETS
+)
 assert "vmulhu" in kernels.tool("tile-compile", "-", source=HALVES)

@@ -1,5 +1,6 @@
 #include "tile/Transforms/Passes.h"
 
+#include "CountLoops.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Limits.h"
@@ -19,9 +20,19 @@ static bool isModest(OpFoldResult index) {
                : llvm::AbsoluteValue(number) <= kMaxElements;
 }
 
-/// The counter's last value is the first at or past the end, and must fit.
-static bool mayWrap(OpFoldResult end, OpFoldResult step) {
-  return !isOneInteger(step) && !(isModest(end) && isModest(step));
+/// The counter's last value is the first at or past the end, and must fit. So
+/// must the distance between the bounds, or upstream's folds miscount.
+static bool mayWrap(OpFoldResult start, OpFoldResult end, OpFoldResult step) {
+  if (isZeroInteger(start) && isOneInteger(step))
+    return false;
+  return !isModest(start) || !isModest(end) || !isModest(step);
+}
+
+/// The step has been checked, but this form may move ahead of that check.
+static Value countAnywhere(ScalarBuilder &b, Value from, Value to, Value step,
+                           bool isUnsigned = false) {
+  return countTrips(b, from, to, b.fold<arith::MaxUIOp>(step, b.index(1)),
+                    isUnsigned);
 }
 
 /// Gives the uses of `number`, which now counts from zero, its former values.
@@ -37,11 +48,11 @@ static void recomputeCounter(Value number, Value from, Value step, Type type) {
     use->set(counter);
 }
 
-static void count(scf::ForOp loop) {
+void tile::countIterations(scf::ForOp loop) {
   Type type = loop.getStep().getType();
   bool isUnsigned = loop.getUnsignedCmp();
   if (type.isIndex() && !isUnsigned &&
-      !mayWrap(loop.getUpperBound(), loop.getStep()))
+      !mayWrap(loop.getLowerBound(), loop.getUpperBound(), loop.getStep()))
     return;
   ScalarBuilder b(loop);
   auto widen = [&](Value x) {
@@ -51,14 +62,14 @@ static void count(scf::ForOp loop) {
   };
   Value from = widen(loop.getLowerBound()), step = widen(loop.getStep());
   loop.setUpperBound(
-      countTrips(b, from, widen(loop.getUpperBound()), step, isUnsigned));
+      countAnywhere(b, from, widen(loop.getUpperBound()), step, isUnsigned));
   loop.setLowerBound(b.index(0));
   loop.setStep(b.index(1));
   loop.setUnsignedCmp(false);
   recomputeCounter(loop.getInductionVar(), from, step, type);
 }
 
-static void count(scf::ForallOp grid) {
+static void countGrid(scf::ForallOp grid) {
   SmallVector<OpFoldResult> starts = grid.getMixedLowerBound(),
                             ends = grid.getMixedUpperBound(),
                             steps = grid.getMixedStep();
@@ -69,11 +80,11 @@ static void count(scf::ForallOp grid) {
   bool changed = false;
   for (auto [counter, start, end, stride] :
        llvm::zip(grid.getInductionVars(), starts, ends, steps)) {
-    if (!mayWrap(end, stride))
+    if (!mayWrap(start, end, stride))
       continue;
     Value from = valueOf(std::exchange(start, b.getIndexAttr(0))),
           step = valueOf(std::exchange(stride, b.getIndexAttr(1)));
-    end = countTrips(b, from, valueOf(end), step);
+    end = countAnywhere(b, from, valueOf(end), step);
     recomputeCounter(counter, from, step, b.getIndexType());
     changed = true;
   }
@@ -90,8 +101,8 @@ namespace {
 
 struct CountLoops : tile::impl::CountLoopsPassBase<CountLoops> {
   void runOnOperation() override {
-    getOperation().walk([](scf::ForOp loop) { count(loop); });
-    getOperation().walk([](scf::ForallOp grid) { count(grid); });
+    getOperation().walk(countIterations);
+    getOperation().walk(countGrid);
   }
 };
 

@@ -1,11 +1,13 @@
 #include "tile/Transforms/Passes.h"
 
+#include "IndexOps.h"
 #include "Loops.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Interface.h"
 #include "tile/Transforms/Scalars.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -45,10 +47,13 @@ private:
 
 LogicalResult Decomposer::replace(Value value) {
   if (Type type = op->getResultTypes()[0]; type != value.getType()) {
-    if (!tensor::CastOp::areCastCompatible(value.getType(), type))
+    if (tensor::CastOp::areCastCompatible(value.getType(), type))
+      value = b.make<tensor::CastOp>(type, value);
+    else if (memref::CastOp::areCastCompatible(value.getType(), type))
+      value = b.make<memref::CastOp>(type, value);
+    else
       return op->emitOpError("cannot give ")
              << value.getType() << " as " << type;
-    value = b.make<tensor::CastOp>(type, value);
   }
   rewriter.replaceOp(op, value);
   return success();
@@ -134,6 +139,8 @@ LogicalResult Decomposer::relayout(Op blocks,
 }
 
 LogicalResult Decomposer::run() {
+  if (op->getName().getDialectNamespace() == "index")
+    return replace(emitIndexOp(b, op));
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(
           [&](auto o) { return loadGlobal(o.getGlobalOp(symbols)); })
@@ -159,6 +166,14 @@ LogicalResult Decomposer::run() {
               "cannot be writable: a tile is a value; store the result with "
               "'bufferization.materialize_in_destination' on the memref");
         return replace(b.make<LoadOp>(o.getBuffer()));
+      })
+      .Case([&](bufferization::ToBufferOp o) {
+        Value tile = o.getTensor();
+        Value copy =
+            b.make<memref::AllocOp>(bufferFor(tile.getType()),
+                                    createDynamicExtents(b, b.getLoc(), tile));
+        b.make<StoreOp>(tile, copy, ValueRange());
+        return replace(copy);
       })
       .Case([&](bufferization::AllocTensorOp o) {
         return replace(o.getCopy() ? Value(o.getCopy())

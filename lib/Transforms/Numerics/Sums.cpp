@@ -10,6 +10,7 @@
 
 #include "Rules.h"
 
+#include "../Input/Outputs.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -33,19 +34,6 @@ static Values termsOf(Value acc, Value next) {
   if (auto fma = dyn_cast<math::FmaOp>(last); fma && fma.getC() == acc)
     return {fma.getA(), fma.getB()};
   return {};
-}
-
-/// The values of a body that `value` is computed from, and itself.
-static SetVector<Value> sourcesOf(Value value, Block *body) {
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t i = 0; i < sources.size(); ++i)
-    if (Operation *op = sources[i].getDefiningOp();
-        op && op->getBlock() == body)
-      op->walk([&](Operation *inner) {
-        sources.insert_range(inner->getOperands());
-      });
-  return sources;
 }
 
 /// Whether the factor runs along the sum, but is the same for several outputs.
@@ -204,37 +192,6 @@ void SumBuilder::run(AffineMap loops) {
               : nest.createUnfused(b, loc,
                                    createArray(nest.numParallel, loops, wide)));
   op->erase();
-}
-
-/// A copy of `op` that has only this output. Null if that needs another's
-/// accumulator.
-static linalg::GenericOp extractOutput(linalg::GenericOp op,
-                                       OpOperand &output) {
-  Value next = op.getMatchingYieldValue(&output)->get();
-  SetVector<Value> sources = sourcesOf(next, op.getBlock());
-  Value acc = op.getMatchingBlockArgument(&output);
-  if (llvm::any_of(op.getRegionOutputArgs(), [&](Value other) {
-        return other != acc && sources.contains(other);
-      }))
-    return nullptr;
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  maps.truncate(op.getNumDpsInputs());
-  maps.push_back(op.getMatchingIndexingMap(&output));
-  ScalarBuilder b(op);
-  return b.make<linalg::GenericOp>(
-      output.get().getType(), op.getInputs(), output.get(), maps,
-      op.getIteratorTypesArray(),
-      [&](OpBuilder &body, Location loc, ValueRange arguments) {
-        IRMapping mapping;
-        mapping.map(op.getRegionInputArgs(), arguments.drop_back());
-        mapping.map(acc, arguments.back());
-        for (Operation &each : op.getBlock()->without_terminator())
-          if (llvm::any_of(each.getResults(), [&](Value result) {
-                return sources.contains(result);
-              }))
-            body.clone(each, mapping);
-        linalg::YieldOp::create(body, loc, mapping.lookup(next));
-      });
 }
 
 void tile::applyTileSums(linalg::GenericOp op) {
