@@ -188,6 +188,7 @@ int main(void) {
   emitPTX(module);
   // CHECK: diagnostic: the C library has a symbol 'remainder'
   REQUIRE(residueWith(context, TileNumericsUpstream) == 0);
+  REQUIRE(residueWith(context, TileNumericsTile) == 0x1p-24F);
 
   tileOptionsSetMtune(options, text("abacus"));
   // CHECK: diagnostic: unknown core in --mtune=abacus
