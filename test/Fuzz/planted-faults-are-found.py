@@ -12,7 +12,7 @@ from fuzzer.job import Case
 from fuzzer.shrink import shrink
 
 CACHE = Path(sys.argv[1])
-GROUP, MOST_PROGRAMS = 5, 100
+GROUP, MOST_PROGRAMS = 5, 50
 
 
 class EditedBuild(Build):
@@ -44,9 +44,19 @@ class BarrierDropped(Build):
         return [wraps, Path(__file__).parent / "Inputs/drop-a-barrier.c", *super().libraries()]
 
 
-def first_failure(build):
+class Unfused(EditedBuild):
+    """Rounds twice in the steps of a polynomial, which is still accurate."""
+
+    def edit(self, function):
+        step = r"%(\w+) = .*call (float|double) @llvm\.fma\.f\d+\(\2 (\S+), \2 (\S+), \2 ([^%\s]+)\).*"
+        return re.sub(step, r"%product\1 = fmul \2 \3, \4\n%\1 = fadd \2 %product\1, \5", function)
+
+
+def first_failure(build, kinds, peers):
     for first in range(0, MOST_PROGRAMS, GROUP):
-        seeds = {Case(generate(seed), f"f{seed}"): seed for seed in range(first, first + GROUP)}
+        seeds = {Case(generate(seed, kinds), f"f{seed}"): seed for seed in range(first, first + GROUP)}
+        for peer in peers:
+            assert not peer.failures(list(seeds), CACHE)
         if found := build.failures(list(seeds), CACHE):
             case = min(found, key=seeds.get)
             print(f"{type(build).__name__}: found by program {seeds[case] + 1}")
@@ -57,12 +67,13 @@ def first_failure(build):
 CACHE.mkdir(exist_ok=True)
 for stale in CACHE.glob("*.o"):
     stale.unlink()
-for faulty, symptom in [
-    (Contracted("host"), "the bits differ"),
-    (BarrierDropped("nvvm"), "races with thread"),
-    (TailAgnostic("rvv", vlens=(128,)), "the bits differ"),
+for faulty, kinds, peers, symptom in [
+    (Contracted("host"), ["multiply_add"], [], "the bits differ"),
+    (Unfused("host"), ["math_function"], [Build("host")], "two builds differ"),
+    (BarrierDropped("nvvm"), ["reduce", "matmul"], [], "races with thread"),
+    (TailAgnostic("rvv", vlens=(128,)), ["reduce"], [], "the bits differ"),
 ]:
-    case, build, failure = first_failure(faulty)
+    case, build, failure = first_failure(faulty, kinds, peers)
     assert symptom in f"{failure.kind} {failure.detail}", failure
     assert not Build(build.target, vlens=build.vlens).failures([case], CACHE)
 

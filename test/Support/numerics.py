@@ -17,11 +17,16 @@ TYPES = {
     "i32": np.dtype("i4"),
     "i64": np.dtype("i8"),
 }
+# With the types that only upstream ops take.
+ALL_TYPES = TYPES | {"i1": np.dtype("?"), "index": np.dtype("i8")}
+ALL_TYPES |= {f"ui{8 * size}": np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 NAMES = {dtype: name for name, dtype in TYPES.items()}
+# The significant bits of each float type, and the exponents of its normal numbers as frexp gives them.
+FORMATS = {"f16": (11, -13, 16), "bf16": (8, -125, 128), "f32": (24, -125, 128), "f64": (53, -1021, 1024)}
 
 
 def is_float(dtype):
-    return np.dtype(dtype).kind != "i"
+    return np.dtype(dtype).kind in "fV"
 
 
 def compute(x):
@@ -48,10 +53,9 @@ def cast(x, dtype):
     if is_float(dtype) or not is_float(x.dtype):
         return x.astype(dtype)
     limits, wide = np.iinfo(dtype), np.nan_to_num(x.astype("f8"))
-    inside = np.where(np.abs(wide) < -float(limits.min), wide, 0).astype(dtype)
-    return np.select(
-        [wide >= -float(limits.min), wide <= limits.min], [limits.max, limits.min], inside
-    ).astype(dtype)
+    above, below = wide >= float(limits.max + 1), wide <= limits.min
+    inside = np.where(above | below, 0, wide).astype(dtype)
+    return np.select([above, below], np.array([limits.max, limits.min], dtype), inside).astype(dtype)
 
 
 def accumulator(dtype):
@@ -216,9 +220,22 @@ def load(buffer, offsets, shape):
     return tile
 
 
-def store(tile, buffer, offsets):
+def repeats_elements(view):
+    """False only if each index has an element of its own."""
+    reach = 0
+    for stride, n in sorted((abs(stride), n) for stride, n in zip(view.strides, view.shape) if n > 1):
+        if stride <= reach:
+            return view.size > 0
+        reach += stride * (n - 1)
+    return False
+
+
+def store(tile, buffer, offsets, adds=False):
+    """In row-major order, which shows where the buffer repeats an element."""
     in_buffer, in_tile = _overlap(buffer, offsets, tile.shape)
-    buffer[in_buffer] = tile[in_tile]
+    window, tile = buffer[(*in_buffer, ...)], tile[(*in_tile, ...)].copy()
+    for at in np.ndindex(window.shape) if repeats_elements(window) else [...]:
+        window[at] = window[at] + tile[at] if adds else tile[at]
 
 
 def difference(got, want):
@@ -232,3 +249,21 @@ def difference(got, want):
         return ""
     at = tuple(wrong[0])
     return f"{len(wrong)} of {x.size} differ; at {at} got {x[at]!r}, want {y[at]!r}"
+
+
+def excess_error(got, exact, ulps):
+    """Where floats are more than `ulps` from values of a higher precision, in words, or an empty string."""
+    digits, lowest, highest = FORMATS[NAMES[got.dtype]]
+    x, limit = compute(got).astype(np.longdouble), np.ldexp(np.longdouble(1), highest)
+    # An infinity counts as the next number after the greatest.
+    near_x, near_exact = np.clip(x, -limit, limit), np.clip(exact, -limit, limit)
+    exponent = np.where(exact == 0, lowest, np.clip(np.frexp(near_exact)[1], lowest, highest))
+    error = np.ldexp(np.abs(near_x - near_exact), digits - exponent)
+    is_near = (error <= ulps) & ((x != exact) | (np.signbit(x) == np.signbit(exact)))
+    wrong = np.argwhere(~(is_near | np.isnan(x) & np.isnan(exact)))
+    if len(wrong) == 0:
+        return ""
+    at = tuple(wrong[0])
+    return (
+        f"{len(wrong)} of {x.size} are off; at {at} got {x[at]!r}, want {exact[at]!r} ({error[at]:.1f} ulp)"
+    )

@@ -9,13 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #ifdef ON_EMULATOR
 #include "tile/Runtime/Emulation.h"
 #endif
 
-enum { kPage = 4096, kMaxWords = 1024, kSecondsForACall = 300 };
+enum { kPage = 4096, kMaxWords = 4096 };
+// An endless loop meets the first limit, and a deadlock the second.
+enum { kCpuSecondsForACall = 10, kSecondsForACall = 300 };
 enum Stage { Waiting, Started, Finished };
 enum Use { Read, Written, WrittenByHost };
 
@@ -161,6 +164,9 @@ int main(int argc, char **argv) {
     call->stage = Started;
     putchar('\f');
     fflush(stdout);
+    setitimer(ITIMER_PROF,
+              &(struct itimerval){.it_value.tv_sec = kCpuSecondsForACall},
+              NULL);
     alarm(kSecondsForACall);
     perform(call);
     call->stage = Finished;

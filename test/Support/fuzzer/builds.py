@@ -16,6 +16,7 @@ from .job import Failure
 
 HERE = Path(__file__).resolve().parent
 VLENS = (128, 256, 512, 1024)
+CPU_SECONDS_TO_COMPILE = 120
 
 
 def build_folder():
@@ -52,7 +53,8 @@ class Build:
         return {"TILE_QEMU": recent_qemu(), "TILE_QEMU_CPU": "rvv_vl_half_avl=true"} if self.halves_strips else {}
 
     def compile(self, source, path):
-        kernels.tool("tile-compile", "-", *self.compiler_flags().split(), "--emit=obj", "-o", path, source=source)
+        command = ["tile-compile", "-", *self.compiler_flags().split(), "--emit=obj", "-o", path]
+        kernels.tool("prlimit", f"--cpu={CPU_SECONDS_TO_COMPILE}", *command, source=source)
 
     def share_arrays(self, calls, source):
         header = kernels.tool("tile-compile", "-", *self.compiler_flags().split(), "--emit=header", source=source)
@@ -105,7 +107,7 @@ class Build:
             outputs += [(text, f"exit {done.returncode}; {done.stderr}") for text in done.stdout.split("\f")[1:]]
         contents, offset = job.read_bytes(), 0
         for call, record, output in zip(calls, records, outputs):
-            yield call.judge(contents[offset : offset + len(record)], *output)
+            yield call.judge(replace(self, vlens=(vlen,)), contents[offset : offset + len(record)], *output)
             offset += len(record)
 
     def failures(self, cases, cache):
@@ -138,9 +140,10 @@ def refusal(message):
     return Failure(f"the compiler refuses it ({error[1].strip()})" if error else "the compiler crashes", message)
 
 
-def builds_for(batch, everything=False):
-    """Every target, at least one fused and one unfused, with options that vary with the batch."""
+def builds_for(batch, has_tile_numerics, everything=False):
+    """Each target once, and at most one of them unfused, with options that vary with the batch."""
     rng = random.Random(batch)
+    vlens = VLENS if everything else (VLENS[0], rng.choice(VLENS[1:]))
 
     def threads():
         flags = f" --threads={rng.choice([2, 3, 4, 7])} --thread-grain={rng.choice([1, 1, 100, 5000])}"
@@ -153,14 +156,16 @@ def builds_for(batch, everything=False):
         tunings = ["", "--mtune=spacemit-x60", "--mtune=sifive-x280"] * 3 + [f"--schedule={schedule}"]
         flags = f"{fusion} {rng.choice(marches)} {rng.choice(tunings)}{threads()}"
         if halves_strips and not recent_qemu():
-            return Build("rvv", flags.replace("_zvfbfmin", ""), VLENS)
-        return Build("rvv", flags, VLENS, halves_strips)
+            return Build("rvv", flags.replace("_zvfbfmin", ""), vlens)
+        return Build("rvv", flags, vlens, halves_strips)
 
-    builds = [rvv("")] + [rvv("--no-fuse")] * (everything or batch % 2 == 0)
+    builds, unfused = [], rng.choice(["rvv", "host", "host", "nvvm", None])
     host, chip = rng.choice(["", "--march=native"]) + threads(), f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}"
-    for target, flags, is_fused in (("host", host, batch % 2 == 0), ("nvvm", chip, batch % 3 != 2)):
-        builds += [Build(target, flags + " --no-fuse" * (not f)) for f in (True, False) if everything or f == is_fused]
-    if rng.random() < 0.6:
-        chosen = rng.choice([0, 0, *range(len(builds))])
+    for target, flags in (("rvv", ""), ("host", host), ("nvvm", chip)):
+        for fusion in ("", "--no-fuse") if everything else ["--no-fuse" * (target == unfused)]:
+            options = fusion + " --numerics=tile" * has_tile_numerics
+            builds.append(rvv(options) if target == "rvv" else Build(target, f"{flags} {options}"))
+    if rng.random() < 0.5:
+        chosen = rng.choice([0, *range(len(builds))])
         builds[chosen] = replace(builds[chosen], in_place=True)
     return builds

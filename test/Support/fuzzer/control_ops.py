@@ -1,26 +1,44 @@
-"""Indices, loops, branches and grids."""
+"""Indices, loops, branches, calls and grids."""
 
 import itertools
 from collections import defaultdict
 
+import numerics
 import numpy as np
 
-from .ir import FLAG, INDEX, CallFailed, Op, join, require, root, scalar, types
+from .functions import apply, combiners_for
+from .ir import FLAG, INDEX, CallFailed, Op, join, makers, require, root, scalar, types
 from .memory_ops import Input
 from .tile_ops import require_tiles
 
+# The shrinker may leave bounds that the evaluator could not wait for.
+MOST_TRIPS = 200
+
 
 class Number(Op):
+    element = "index"
+
     def infer(self):
-        return INDEX
+        return scalar(self.element)
 
     def text(self, out):
         if not self.hidden:
-            return f"arith.constant {self.number} : index"
-        out.arguments.append((self.results[0], np.array(self.number, "i8")))
+            return f"arith.constant {self.number} : {self.element}"
+        out.arguments.append((self.results[0], self.compute()))
 
     def compute(self):
-        return self.number
+        return np.array(self.number, numerics.ALL_TYPES[self.element])
+
+
+class IndexBits(Op):
+    compute = staticmethod(np.asarray)
+
+    def infer(self, index):
+        require(index == INDEX)
+        return scalar("i64")
+
+    def text(self, out, index):
+        return f"arith.index_cast {index} : index to i64"
 
 
 class Extent(Op):
@@ -92,12 +110,12 @@ class RegionOp(Op):
     def start(self, out, head):
         out.line(f"{join(self.results)} = {head} {{" if self.results else f"{head} {{")
 
-    def body(self, out, region, ends=None):
+    def body(self, out, region, ends=None, dialect="scf"):
         """Prints the ops, and then a yield of `ends`."""
         out.depth += 1
         out.block(region)
         if ends:
-            out.line(f"scf.yield {join(ends)} : {types(ends)}")
+            out.line(f"{dialect}.yield {join(ends)} : {types(ends)}")
         out.depth -= 1
 
 
@@ -105,23 +123,136 @@ def bound(arguments, inits):
     return join(f"{argument} = {init}" for argument, init in zip(arguments, inits))
 
 
+def counters(start, end, step, is_unsigned=False):
+    """The values below the end in exact arithmetic, in the bounds' type."""
+    require(step > 0)
+    first, last = (int(n) % 256**n.itemsize if is_unsigned else int(n) for n in (start, end))
+    require(last - first <= MOST_TRIPS * int(step))
+    return [np.array(n % 2**64, "u8").astype(start.dtype) for n in range(first, last, int(step))]
+
+
 class For(RegionOp):
+    """Its `form` is "scf.for", "scf.for unsigned" or "affine.for"."""
+
+    form = "scf.for"
+
     def infer(self, start, end, step, *inits):
-        require(start == end == step == INDEX and self.regions[0].retype([INDEX, *inits]) == list(inits))
+        require(start == end == step and start.kind == "scalar" and not start.is_float)
+        require(self.regions[0].retype([start, *inits]) == list(inits))
+        if self.form == "affine.for":
+            require(start == INDEX and all(isinstance(each.op, Number) for each in self.operands[:3]))
         return list(inits)
 
     def text(self, out, start, end, step, *inits):
-        (region,) = self.regions
+        (region,), dialect = self.regions, self.form.split(".")[0]
         counter = out.name(*region.arguments)
         carried = f" iter_args({bound(region.arguments[1:], inits)}) -> ({types(inits)})" * bool(inits)
-        self.start(out, f"scf.for {counter} = {start} to {end} step {step}{carried}")
-        self.body(out, region, region.results)
+        head = f"{counter} = {start} to {end} step {step.op.number if dialect == 'affine' else step}{carried}"
+        self.start(out, f"{self.form} {head}" + f" : {start.type}" * (start.type != INDEX))
+        self.body(out, region, region.results, dialect)
         out.line("}")
 
     def run(self, frame, start, end, step, *state):
-        require(step > 0)
-        for counter in range(start, end, step):
+        for counter in counters(start, end, step, self.form.endswith("unsigned")):
             state = self.regions[0].run(frame, counter, *state)
+        return state
+
+
+class Sweep(RegionOp):
+    """An `scf.forall`. Its first operands are the starts, then the ends, then the steps."""
+
+    def split(self, operands):
+        rank = len(self.regions[0].arguments)
+        return [operands[i * rank : (i + 1) * rank] for i in range(3)], operands[3 * rank :]
+
+    def infer(self, *bounds):
+        self.regions[0].retype()
+        require(all(each == INDEX for each in bounds))
+        require_independent(self.regions[0], ())
+
+    def ranges(self, out, bounds):
+        out.name(*self.regions[0].arguments)
+        return "({}) = ({}) to ({}) step ({})".format(*map(join, [self.regions[0].arguments, *bounds]))
+
+    def text(self, out, *operands):
+        self.start(out, f"scf.forall {self.ranges(out, self.split(operands)[0])}")
+        self.body(out, self.regions[0])
+        out.line("}")
+
+    def iterations(self, frame, bounds):
+        return (self.regions[0].run(frame, *at) for at in itertools.product(*map(counters, *bounds)))
+
+    def run(self, frame, *operands):
+        list(self.iterations(frame, self.split(operands)[0]))
+        return []
+
+
+class Parallel(Sweep):
+    """An `scf.parallel`, which runs in order. Each init after the bounds has an arith op in `combiners`."""
+
+    def infer(self, *operands):
+        bounds, inits = self.split(operands)
+        require(all(each == INDEX for each in sum(bounds, ())) and self.regions[0].retype() == list(inits))
+        require(
+            all(t.kind == "scalar" and name in combiners_for(t) for t, name in zip(inits, self.combiners))
+        )
+        return list(inits)
+
+    def text(self, out, *operands):
+        (region,), (bounds, inits) = self.regions, self.split(operands)
+        carried = f" init ({join(inits)}) -> ({types(inits)})" * bool(inits)
+        self.start(out, f"scf.parallel {self.ranges(out, bounds)}{carried}")
+        self.body(out, region)
+        blocks = []
+        for init, name in zip(inits, self.combiners):
+            a, b, c, t = *(out.temporary() for _ in range(3)), init.type
+            body = f"{c} = arith.{name} {a}, {b} : {t} scf.reduce.return {c} : {t}"
+            blocks.append(f"{{ ^bb0({a}: {t}, {b}: {t}): {body} }}")
+        if inits:
+            out.line(f"  scf.reduce({join(region.results)} : {types(inits)}) {join(blocks)}")
+        out.line("}")
+
+    def run(self, frame, *operands):
+        bounds, state = self.split(operands)
+        for terms in self.iterations(frame, bounds):
+            state = [apply(f"arith.{name}", a, b) for name, a, b in zip(self.combiners, state, terms)]
+        return state
+
+
+class Call(RegionOp):
+    """Calls a private function `times` times, on its own results. What else its body uses is passed too."""
+
+    def infer(self, *inits):
+        require(self.regions[0].retype(inits) == list(inits))
+        return list(inits)
+
+    def text(self, out, *state):
+        (region,), outside = self.regions, (out.lines, out.depth)
+        out.name(*region.arguments)
+        out.lines, out.depth, known = [], 1, len(out.arguments)
+        out.block(region)
+        out.line(f"return {join(region.results)} : {types(region.results)}")
+        body, (out.lines, out.depth) = out.lines, outside
+
+        used = [value for op in region.walk() for value in op.operands]
+        used += [value for block in region.blocks() for value in block.results]
+        own = {value for op in region.walk() for value in op.results}
+        own |= {value for block in region.blocks() for value in block.arguments}
+        passed = [value for value in dict.fromkeys(used) if value not in own]
+        passed += [value for value, _ in out.arguments[known:]]
+
+        symbol, parameters = f"{out.symbol}_{out.temporary().name[1:]}", region.arguments + passed
+        declared = join(f"{each}: {each.type}" for each in parameters)
+        out.globals += [f"func.func private @{symbol}({declared}) -> ({types(state)}) {{", *body, "}"]
+        signature = f"({types(parameters)}) -> ({types(state)})"
+        for remaining in reversed(range(self.times)):
+            results = [out.temporary() for _ in state] if remaining else self.results
+            out.line(f"{join(results)} = func.call @{symbol}({join([*state, *passed])}) : {signature}")
+            state = results
+
+    def run(self, frame, *state):
+        for _ in range(self.times):
+            state = self.regions[0].run(frame, *state)
         return state
 
 
@@ -182,16 +313,17 @@ def require_independent(region, steps):
     ops, accesses = list(region.walk()), defaultdict(list)
     require(not any(op.is_observable for op in ops))
     for op in ops:
-        if op.access:
-            accesses[root(op.operands[0])].append(op)
+        for buffer, access in op.accesses():
+            accesses[root(buffer)].append((op, buffer, access))
     for memory, users in accesses.items():
         is_private = memory in ops and not isinstance(memory, Input)
-        if is_private or {op.access for op in users} in ({"read"}, {"add"}):
+        if is_private or {access for _, _, access in users} in ({"read"}, {"add"}):
             continue
-        for op in users:
+        for op, buffer, _ in users:
             offsets, shape = getattr(op, "window", ([], ()))
-            require(op.operands[0] is users[0].operands[0] and offsets == region.arguments)
+            require(steps and buffer is users[0][1] and offsets == region.arguments)
             require(all(n <= step for n, step in zip(shape, steps)))
+            require(not any(maker.may_repeat for maker in makers(buffer)))
 
 
 class Grid(RegionOp):

@@ -12,7 +12,7 @@ class Invalid(Exception):
 
 
 class CallFailed(Exception):
-    """The program stops at an assert."""
+    """The program stops at an assert, or at a division by zero."""
 
 
 def require(condition):
@@ -29,13 +29,26 @@ def types(values):
 
 
 @dataclass(frozen=True)
+class Strided:
+    """A layout as its type shows it, with None for a dynamic number."""
+
+    strides: tuple
+    offset: int | None
+
+    def __str__(self):
+        *strides, offset = ("?" if n is None else n for n in (*self.strides, self.offset))
+        return f"strided<[{join(strides)}]{f', offset: {offset}' * (offset != 0)}>"
+
+
+@dataclass(frozen=True)
 class Type:
     element: str
     # A dynamic extent has the number that it will have in the call.
     shape: tuple = ()
     dynamic: tuple = ()
     kind: str = "tensor"  # or "memref", or "scalar"
-    layout: str = ""  # or "padded", "columns", "any" or "backwards"
+    # An argument's may be "padded", "columns", "any" or "backwards". A view's is `Strided`.
+    layout: "str | Strided" = ""
 
     @property
     def dims(self):
@@ -68,14 +81,17 @@ class Type:
             stride, dynamic = stride * max(n, 1) + 3 * bool(self.layout), dynamic or is_dynamic
         return strides if self.layout == "columns" else strides[::-1]
 
+    def strided(self):
+        if isinstance(self.layout, Strided):
+            return self.layout
+        strides = tuple(None if dynamic else n for n, dynamic in self.strides())
+        return Strided(strides, None if self.layout == "any" else 0)
+
     def __str__(self):
         if self.kind == "scalar":
             return self.element
         text = "".join("?x" if dynamic else f"{n}x" for n, dynamic in self.dims) + self.element
-        if self.layout:
-            strides = join("?" if dynamic else n for n, dynamic in self.strides())
-            text += f", strided<[{strides}]{', offset: ?' * (self.layout == 'any')}>"
-        return f"{self.kind}<{text}>"
+        return f"{self.kind}<{text}, {self.strided()}>" if self.layout else f"{self.kind}<{text}>"
 
 
 def scalar(element):
@@ -159,6 +175,10 @@ class Op:
     # What it does to its first operand's buffer: "read", "write" or "add".
     access = ""
     is_observable = False
+    # How far a result may be from the value that is computed for it, which is then a long double.
+    ulps = 0
+    # Whether the result is a view that may show one element at several indices.
+    may_repeat = False
 
     def __init__(self, *operands, **attributes):
         self.operands = list(operands)
@@ -176,19 +196,27 @@ class Op:
     def run(self, frame, *operands):
         return [self.compute(*operands)]
 
+    def accesses(self):
+        """Each buffer that it touches, and how."""
+        return [(self.operands[0], self.access)] if self.access else []
+
     def has_effects(self):
         inner = (op for region in self.regions for op in region.ops)
-        return self.is_observable or self.access in ("write", "add") or any(op.has_effects() for op in inner)
+        writes = any(access != "read" for _, access in self.accesses())
+        return self.is_observable or writes or any(op.has_effects() for op in inner)
 
     def resize(self, new_extent):
         """Applies a function to each extent that the op holds itself."""
 
 
+def makers(buffer):
+    """The ops of the views that lead to a memref, and last the op that made its memory."""
+    is_view = buffer.op.operands and buffer.op.operands[0].type.kind == "memref"
+    return [buffer.op, *(makers(buffer.op.operands[0]) if is_view else [])]
+
+
 def root(buffer):
-    """The op that made the memory behind a memref."""
-    while buffer.op.operands and buffer.op.operands[0].type.kind == "memref":
-        buffer = buffer.op.operands[0]
-    return buffer.op
+    return makers(buffer)[-1]
 
 
 @dataclass
@@ -199,6 +227,7 @@ class Frame:
     buffers: dict = field(default_factory=dict)
     printed: str = ""
     failed: bool = False
+    has_tile_numerics: bool = False
 
 
 class Printer:
@@ -230,6 +259,22 @@ class Printer:
         self.arguments.append((self.temporary(), np.array(number, "i8")))
         return self.arguments[-1][0]
 
+    def listed(self, numbers, hidden):
+        return f"[{join(self.index(n, True) if hidden else n for n in numbers)}]"
+
+    def constant(self, number, given):
+        """One number, as a scalar or in every element of a tile."""
+        element = self.temporary(f"arith.constant {number} : {given.type.element}")
+        if given.type.kind == "scalar":
+            return element
+        extents = self.dynamic_extents(given)
+        return self.temporary(f"tensor.splat {element}{f'[{extents}]' * bool(extents)} : {given.type}")
+
+    def empty(self, wanted):
+        """The dynamic extents are arguments."""
+        extents = join(self.index(n, True) for n, dynamic in wanted.dims if dynamic)
+        return self.temporary(f"tensor.empty({extents}) : {wanted}")
+
     def extent(self, value, dim):
         n, dynamic = value.type.dims[dim]
         if not dynamic:
@@ -239,20 +284,32 @@ class Printer:
     def extents(self, value):
         return [self.extent(value, dim) for dim in range(value.type.rank)]
 
+    def dynamic_extents(self, value):
+        return join(self.extent(value, dim) for dim, dynamic in enumerate(value.type.dynamic) if dynamic)
+
+    def op(self, op):
+        self.name(*op.results)
+        if text := op.text(self, *op.operands):
+            self.line(f"{join(op.results)} = {text}" if op.results else text)
+
     def block(self, block):
         for op in block.ops:
-            self.name(*op.results)
-            if text := op.text(self, *op.operands):
-                self.line(f"{join(op.results)} = {text}" if op.results else text)
+            self.op(op)
 
 
 class Program(Block):
+    # Whether it is evaluated, and must be compiled, with --numerics=tile.
+    has_tile_numerics = False
+
     def check(self):
         require(all(min(t.shape, default=0) >= 0 and t.kind != "memref" for t in self.retype()))
-        require(all(value.type.element not in ("i1", "index") for value in self.results))
+        require(all(value.type.element != "index" for value in self.results))
+        taken = [value for op in self.walk() for value in op.operands]
+        taken += [value for block in self.blocks() if block is not self for value in block.results]
+        require(not any(value.op and value.op.ulps for value in taken))
 
     def written(self):
-        return {root(op.operands[0]) for op in self.walk() if op.access in ("write", "add")}
+        return {root(buffer) for op in self.walk() for buffer, access in op.accesses() if access != "read"}
 
     def print(self, symbol):
         """The text, and the arguments as (value, array)."""
@@ -264,7 +321,7 @@ class Program(Block):
         return "\n".join([*out.globals, head, *out.lines, "}\n"]), out.arguments
 
     def evaluate(self):
-        frame = Frame()
+        frame = Frame(has_tile_numerics=self.has_tile_numerics)
         try:
             self.run(frame)
         except CallFailed:

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import signal
 from dataclasses import dataclass
 
 import numerics
@@ -12,7 +13,9 @@ from .ir import join, scalar
 WAITING, STARTED, FINISHED = range(3)
 READ, WRITTEN, WRITTEN_BY_HOST = range(3)
 HEADER_WORDS, GARBAGE = 7, 0x5A
+HANGS = "the call hangs"
 C_TYPES = {"f16": "uint16_t", "bf16": "uint16_t", "f32": "float", "f64": "double", "index": "int64_t"}
+C_TYPES |= {"i1": "_Bool"}
 
 
 @dataclass
@@ -20,6 +23,8 @@ class Failure:
     # Failures of one kind are taken to have one cause, while a program is shrunk.
     kind: str
     detail: str = ""
+    # The build that gave other bits, where the evaluator allows several.
+    peer: object = None
 
 
 def laid_out(array, given, lead):
@@ -33,6 +38,12 @@ def laid_out(array, given, lead):
     return memory.view(array.dtype), first * width * bool(array.size)
 
 
+@dataclass
+class Estimate:
+    exact: np.ndarray
+    ulps: int
+
+
 class Call:
     def __init__(self, symbol, fails=False, printed=""):
         self.symbol, self.fails, self.printed = symbol, fails, printed
@@ -40,6 +51,8 @@ class Call:
         self.words, self.buffers = [], []
         # The position in `words` of each array's pointer.
         self.pointers = {}
+        # For each inexact result: its `Estimate`, and the first build that gave it, with those bits.
+        self.estimates, self.witnesses = {}, {}
 
     def add_scalar(self, element, number):
         bits = np.frombuffer(number.tobytes().ljust(8, b"\0"), "i8")[0]
@@ -57,9 +70,12 @@ class Call:
         self.words += [("int64_t", n, -1) for n, dynamic in numbers if dynamic]
 
     def add_result(self, name, given, expected, use=WRITTEN):
-        dtype = numerics.TYPES[given.element]
+        # A boolean must be a byte of 0 or 1.
+        dtype = numerics.ALL_TYPES["ui8" if given.element == "i1" else given.element]
         garbage = np.full(given.size * dtype.itemsize, GARBAGE, "u1").view(dtype).reshape(given.shape)
-        self.add_array(name, given, use, garbage, expected)
+        if isinstance(expected, Estimate):
+            self.estimates[name], expected = expected, None
+        self.add_array(name, given, use, garbage, None if expected is None else expected.view(dtype))
 
     def in_place(self, result, argument):
         """The same call, with an argument's memory passed for a result too."""
@@ -92,12 +108,15 @@ class Call:
         declaration = f"int {self.symbol}({join(parameters) or 'void'});"
         return f"{declaration}\nstatic int call_{self.symbol}(int64_t *w) {{ return {call}; }}\n"
 
-    def judge(self, record, printed, last_words):
+    def judge(self, build, record, printed, last_words):
         """The failure that the call's part of a finished job shows, if any."""
         stage, status, leaks = np.frombuffer(record, "i8", 3)
         printed, _, complaint = re.sub(r", storage=\w+", "", printed).partition("\v")
         if stage != FINISHED:
-            return Failure("the call crashes", last_words)
+            return Failure(
+                HANGS if last_words.startswith(f"exit -{signal.SIGPROF:d};") else "the call crashes",
+                last_words,
+            )
         if bool(status) != self.fails:
             return Failure("the call fails" if status else "an assert passes", f"code {status}; {complaint}")
         if leaks:
@@ -111,6 +130,20 @@ class Call:
             if expected is not None and got != expected.tobytes():
                 if difference := numerics.difference(np.frombuffer(got, expected.dtype), expected):
                     return Failure("the bits differ", f"{name}, as it lies in memory: {difference}")
+            if name in self.estimates and (
+                failure := self.judge_inexact(build, name, np.frombuffer(got, contents.dtype))
+            ):
+                return failure
+        return None
+
+    def judge_inexact(self, build, name, memory):
+        exact = self.estimates[name].exact.ravel()
+        got = memory[len(memory) - len(exact) :]
+        if excess := numerics.excess_error(got, exact, self.estimates[name].ulps):
+            return Failure("a function is too far off", f"{name}: {excess}")
+        peer, bits = self.witnesses.setdefault(name, (build, got))
+        if difference := numerics.difference(got, bits):
+            return Failure("two builds differ", f"{name}, beside {peer}: {difference}", peer)
         return None
 
 
@@ -127,7 +160,10 @@ class Case:
 
         call = self.start(Call(symbol, self.frame.failed, self.frame.printed), self.updated)
         for i, (value, expected) in enumerate(zip(program.results, self.results)):
-            call.add_result(f"result{i}", value.type, expected)
+            is_inexact = expected is not None and value.op.ulps
+            call.add_result(
+                f"result{i}", value.type, Estimate(expected, value.op.ulps) if is_inexact else expected
+            )
         self.calls = [call]
         extents = [n for value in program.results for n, dynamic in value.type.dims if dynamic]
         if extents and not self.frame.failed:

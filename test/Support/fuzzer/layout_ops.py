@@ -2,10 +2,11 @@
 
 import math
 
+import numerics
 import numpy as np
 
-from .ir import INDEX, Op, join, require, scalar
-from .tile_ops import require_tiles
+from .ir import INDEX, Op, join, require, scalar, static, types
+from .tile_ops import require_numbers, require_tiles
 
 
 class Cut(Op):
@@ -21,13 +22,10 @@ class Cut(Op):
         return whole.with_dims([(len(r), self.hidden) for r in self.ranges(whole.shape)])
 
     def window(self, out, whole):
-        def listed(numbers, hidden):
-            return f"[{join(out.index(n, True) if hidden else n for n in numbers)}]"
-
         ranges = self.ranges(whole.shape)
         starts, sizes, steps = zip(*((r.start, len(r), r.step) for r in ranges))
         hides_steps = self.hidden and max(steps) > 1
-        return f"{listed(starts, self.hidden)} {listed(sizes, self.hidden)} {listed(steps, hides_steps)}"
+        return " ".join(map(out.listed, (starts, sizes, steps), (self.hidden, self.hidden, hides_steps)))
 
     def view(self, array):
         return array[tuple(slice(r.start, r.stop, r.step) for r in self.ranges(array.shape))]
@@ -144,38 +142,166 @@ class Expand(Op):
         return a.reshape(self.type.shape)
 
 
+class Reshape(Op):
+    """To a `shape` in which one extent, given as -1, takes what is left."""
+
+    def infer(self, a):
+        require_tiles(a)
+        rest = -math.prod(self.shape)
+        require(a.rank > 0 and min(a.shape) > 0 and a.size % rest == 0)
+        return a.with_dims([(a.size // rest if n < 0 else n, self.hidden) for n in self.shape])
+
+    def text(self, out, a):
+        listed = static("index", [self.type.rank])
+        extents = join(out.index(n, self.hidden) for n in self.type.shape)
+        shape = out.temporary(f"tensor.from_elements {extents} : {listed}")
+        return f"tensor.reshape {a}({shape}) : ({a.type}, {listed}) -> {self.type}"
+
+    def compute(self, a):
+        return a.reshape(self.type.shape)
+
+
+class Reverse(Op):
+    """A `tensor.generate` that reads a tile backwards along `dim`."""
+
+    def infer(self, a):
+        require_tiles(a)
+        require(self.dim < a.rank and min(a.shape) >= 0)
+        return a
+
+    def text(self, out, a):
+        at, last = [out.temporary() for _ in a.type.shape], out.index(a.type.shape[self.dim] - 1)
+        out.line(f"{self.results[0]} = tensor.generate {out.dynamic_extents(a)} {{")
+        out.line(f"^bb0({join(f'{i}: index' for i in at)}):")
+        out.depth += 1
+        at[self.dim] = out.temporary(f"arith.subi {last}, {at[self.dim]} : index")
+        out.line(
+            f"tensor.yield {out.temporary(f'tensor.extract {a}[{join(at)}] : {a.type}')} : {a.type.element}"
+        )
+        out.depth -= 1
+        out.line(f"}} : {a.type}")
+
+    def compute(self, a):
+        return np.flip(a, self.dim)
+
+
+class FromElements(Op):
+    def infer(self, *numbers):
+        require_numbers(*numbers)
+        require(all(number.kind == "scalar" for number in numbers))
+        return static(numbers[0].element, [len(numbers)])
+
+    def text(self, out, *numbers):
+        return f"tensor.from_elements {join(numbers)} : {self.type}"
+
+    def compute(self, *numbers):
+        return np.stack(numbers)
+
+
+def padded(a, widths, filler):
+    result = np.full([n + sum(width) for n, width in zip(a.shape, widths)], filler)
+    result[tuple(slice(low, low + n) for (low, _), n in zip(widths, a.shape))] = a
+    return result
+
+
 class Pad(Op):
     def infer(self, a, filler):
         require_tiles(a)
         require(filler == scalar(a.element) and 0 < a.rank == len(self.widths) and min(a.shape) >= 0)
-        return a.with_dims([(n + sum(width), dynamic) for (n, dynamic), width in zip(a.dims, self.widths)])
+        return a.with_dims(
+            [(n + sum(w), dynamic or self.hidden) for (n, dynamic), w in zip(a.dims, self.widths)]
+        )
 
     def text(self, out, a, filler):
-        low, high = map(list, zip(*self.widths))
-        indices = join(f"{out.temporary()}: index" for _ in low)
+        low, high = (out.listed(widths, self.hidden) for widths in zip(*self.widths))
+        indices = join(f"{out.temporary()}: index" for _ in self.widths)
         body = f"^bb0({indices}): tensor.yield {filler} : {filler.type}"
         return f"tensor.pad {a} low{low} high{high} {{ {body} }} : {a.type} to {self.type}"
 
     def compute(self, a, filler):
-        result = np.full(self.type.shape, filler)
-        result[tuple(slice(low, low + n) for (low, _), n in zip(self.widths, a.shape))] = a
-        return result
+        return padded(a, self.widths, filler)
 
 
 class Concat(Op):
-    def infer(self, a, b):
-        require_tiles(a, b)
-        require(self.dim < a.rank == b.rank)
-        require(all(x == y or i == self.dim for i, (x, y) in enumerate(zip(a.dims, b.dims))))
-        dims, extents = a.dims, (a.shape[self.dim], b.shape[self.dim])
-        dims[self.dim] = sum(extents) if min(extents) >= 0 else -1, a.dynamic[self.dim] or b.dynamic[self.dim]
+    def infer(self, a, *others):
+        require_tiles(a, *others)
+        for other in others:
+            require(self.dim < a.rank == other.rank)
+            require(all(x == y or i == self.dim for i, (x, y) in enumerate(zip(a.dims, other.dims))))
+        dims, (extents, dynamic) = a.dims, zip(*(part.dims[self.dim] for part in (a, *others)))
+        dims[self.dim] = sum(extents) if min(extents) >= 0 else -1, any(dynamic)
         return a.with_dims(dims)
 
-    def text(self, out, a, b):
-        return f"tensor.concat dim({self.dim}) {a}, {b} : ({a.type}, {b.type}) -> {self.type}"
+    def text(self, out, *parts):
+        return f"tensor.concat dim({self.dim}) {join(parts)} : ({types(parts)}) -> {self.type}"
 
-    def compute(self, a, b):
-        return np.concatenate([a, b], self.dim)
+    def compute(self, *parts):
+        return np.concatenate(parts, self.dim)
+
+
+class Blocked(Op):
+    """`blocks` maps some dimensions to their block sizes, and `order` permutes the blocks."""
+
+    def packed(self, a):
+        require(a.rank == len(self.order) and min(a.shape) > 0)
+        outer = [(-(-n // self.blocks.get(i, 1)), dynamic) for i, (n, dynamic) in enumerate(a.dims)]
+        return a.with_dims([outer[i] for i in self.order] + [(n, False) for n in self.blocks.values()])
+
+    def layout(self):
+        inner = f"inner_dims_pos = {list(self.blocks)} inner_tiles = {list(self.blocks.values())}"
+        return f"outer_dims_perm = {self.order} {inner}"
+
+    def pack(self, a, filler):
+        sizes = [self.blocks.get(i, 1) for i in range(a.ndim)]
+        a = padded(a, [(0, -n % size) for n, size in zip(a.shape, sizes)], filler)
+        a = a.reshape([part for n, size in zip(a.shape, sizes) for part in (n // size, size)])
+        kept = [2 * i for i in self.order] + [2 * i + 1 for i in self.blocks]
+        return np.moveaxis(a, kept, range(len(kept))).reshape([a.shape[i] for i in kept])
+
+
+class Pack(Blocked):
+    compute = Blocked.pack
+
+    def infer(self, a, filler):
+        require_tiles(a)
+        require(filler == scalar(a.element))
+        return self.packed(a)
+
+    def text(self, out, a, filler):
+        head = f"linalg.pack {a} padding_value({filler} : {filler.type}) {self.layout()}"
+        return f"{head} into {out.empty(self.type)} : {a.type} -> {self.type}"
+
+
+class Unpack(Blocked):
+    def infer(self, blocks, into):
+        require_tiles(blocks, into)
+        require(blocks == self.packed(into))
+        return into
+
+    def text(self, out, blocks, into):
+        return f"linalg.unpack {blocks} {self.layout()} into {into} : {blocks.type} -> {into.type}"
+
+    def compute(self, blocks, into):
+        places, result = (
+            self.pack(np.arange(into.size).reshape(into.shape), -1),
+            np.empty(into.size, into.dtype),
+        )
+        result[places[places >= 0]] = blocks[places >= 0]
+        return result.reshape(into.shape)
+
+
+class Blank(Op):
+    """A `tensor.empty` or a new buffer, in the shape of a tile. It reads as zeros."""
+
+    def infer(self, model):
+        require_tiles(model)
+        return model.but(kind=self.name.split(".")[0])
+
+    def text(self, out, model):
+        return f"{self.name}({out.dynamic_extents(model)}) : {self.type}"
+
+    def compute(self, model):
+        return np.zeros(model.shape, numerics.TYPES[self.type.element])
 
 
 class Splat(Op):
@@ -187,8 +313,8 @@ class Splat(Op):
         return model
 
     def text(self, out, number, model):
-        extents = [extent for extent, dynamic in zip(out.extents(model), model.type.dynamic) if dynamic]
-        return f"tensor.splat {number}{f'[{join(extents)}]' * bool(extents)} : {self.type}"
+        extents = out.dynamic_extents(model)
+        return f"tensor.splat {number}{f'[{extents}]' * bool(extents)} : {self.type}"
 
     def compute(self, number, model):
         return np.full(model.shape, number)

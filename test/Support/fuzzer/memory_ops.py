@@ -1,10 +1,13 @@
 """Inputs, constants, and the ops on buffers."""
 
+import re
+
 import numerics
 import numpy as np
 
-from .ir import INDEX, Op, join, require, scalar, static
-from .tile_ops import require_numbers, require_tiles
+from .functions import apply, combiners_for
+from .ir import INDEX, Op, Strided, join, require, root, scalar, static
+from .tile_ops import require_tiles
 
 
 def literal(number):
@@ -20,6 +23,7 @@ class Input(Op):
 
     def infer(self):
         require(self.form == "argument" or not any(self.given.dynamic))
+        require(not isinstance(self.given.layout, Strided))
         return self.given
 
     def text(self, out):
@@ -61,8 +65,7 @@ class Scratch(Op):
         return a.but(kind="memref")
 
     def text(self, out, a):
-        extents = [extent for extent, dynamic in zip(out.extents(a), a.type.dynamic) if dynamic]
-        out.line(f"{self.results[0]} = memref.{self.name}({join(extents)}) : {self.type}")
+        out.line(f"{self.results[0]} = memref.{self.name}({out.dynamic_extents(a)}) : {self.type}")
         out.line(f"tile.store {a}, {self.results[0]} : {a.type}, {self.type}")
 
     def compute(self, a):
@@ -121,8 +124,8 @@ class Store(Op):
             # Sums of small integers are exact, so their order cannot show.
             source = self.operands[1].op
             require(tile.element in ("f32", "f64") and getattr(source, "name", "") == "cast")
-            require(source.operands[0].type.element == "i8" and isinstance(self.operands[0].op, Input))
-            start = self.operands[0].op.array
+            require(source.operands[0].type.element == "i8" and isinstance(root(self.operands[0]), Input))
+            start = root(self.operands[0]).array
             require(np.all((start == np.rint(start)) & (np.abs(start) < 128)))
 
     def text(self, out, buffer, tile, *offsets):
@@ -130,10 +133,7 @@ class Store(Op):
         return f"tile.{name} {tile}, {place(buffer, offsets)} : {tile.type}, {buffer.type}"
 
     def run(self, frame, buffer, tile, *offsets):
-        at = corner(buffer, offsets)
-        if self.access == "add":
-            tile = np.asarray(tile + numerics.load(buffer, at, tile.shape))
-        numerics.store(tile, buffer, at)
+        numerics.store(tile, buffer, corner(buffer, offsets), adds=self.access == "add")
         return []
 
     @property
@@ -141,51 +141,111 @@ class Store(Op):
         return self.operands[2:], self.operands[1].type.shape
 
 
-def element_at(out, array, hidden):
-    """The indices of the element that scalar accesses use."""
-    return join(out.index(n // 2, hidden) for n in array.type.shape)
+class Materialize(Store):
+    """Upstream's store of a whole tile."""
+
+    def text(self, out, buffer, tile):
+        operands = f"{tile} in writable {buffer} : ({tile.type}, {buffer.type})"
+        return f"bufferization.materialize_in_destination {operands} -> ()"
 
 
-def middle(array):
-    return (..., *(n // 2 for n in array.shape))
+class Copy(Op):
+    """Moves the values that the source had before."""
+
+    def infer(self, target, source):
+        require(target.kind == source.kind == "memref")
+        require((target.element, target.shape) == (source.element, source.shape))
+
+    def accesses(self):
+        return list(zip(self.operands, ["write", "read"]))
+
+    def text(self, out, target, source):
+        return f"memref.copy {source}, {target} : {source.type} to {target.type}"
+
+    def run(self, frame, target, source):
+        numerics.store(source, target, [0] * target.ndim)
+        return []
 
 
-class ReadElement(Op):
+class ElementAccess(Op):
+    """Of the middle element. With a last operand, each index is that modulo its extent."""
+
+    def require_element(self, array, counter):
+        require(
+            array.kind != "scalar" and min(array.shape, default=1) > 0 and array.element in numerics.TYPES
+        )
+        require(counter in (None, INDEX))
+
+    def place(self, out, array, counter):
+        if counter is None:
+            return f"{array}[{join(out.index(n // 2, self.hidden) for n in array.type.shape)}]"
+        extents = [out.index(n, self.hidden) for n in array.type.shape]
+        return f"{array}[{join(out.temporary(f'arith.remui {counter}, {n} : index') for n in extents)}]"
+
+    @staticmethod
+    def element(array, counter):
+        return array[(..., *(n // 2 if counter is None else int(counter) % 2**64 % n for n in array.shape))]
+
+
+class ReadElement(ElementAccess):
     """`memref.load` or `tensor.extract`."""
 
     @property
     def access(self):
         return "read" * (self.operands[0].type.kind == "memref")
 
-    def infer(self, array):
-        require(array.kind != "scalar" and array.size > 0 and array.element in numerics.TYPES)
+    def infer(self, array, counter=None):
+        self.require_element(array, counter)
         return scalar(array.element)
 
-    def text(self, out, array):
+    def text(self, out, array, counter=None):
         name = "memref.load" if self.access else "tensor.extract"
-        return f"{name} {array}[{element_at(out, array, self.hidden)}] : {array.type}"
+        return f"{name} {self.place(out, array, counter)} : {array.type}"
 
-    def compute(self, array):
-        return array[middle(array)].copy()
+    def compute(self, array, counter=None):
+        return self.element(array, counter).copy()
 
 
-class WriteElement(Op):
+class WriteElement(ElementAccess):
     """`memref.store` or `tensor.insert`."""
 
     @property
     def access(self):
         return "write" * (self.operands[0].type.kind == "memref")
 
-    def infer(self, array, number):
-        require_numbers(number)
-        require(array.kind != "scalar" and array.size > 0 and number == scalar(array.element))
+    def infer(self, array, number, counter=None):
+        self.require_element(array, counter)
+        require(number == scalar(array.element))
         return [] if self.access else array
 
-    def text(self, out, array, number):
+    def text(self, out, array, number, counter=None):
         start = f"memref.store {number}," if self.access else f"tensor.insert {number} into"
-        return f"{start} {array}[{element_at(out, array, self.hidden)}] : {array.type}"
+        return f"{start} {self.place(out, array, counter)} : {array.type}"
 
-    def compute(self, array, number):
+    def compute(self, array, number, counter=None):
         array = array if self.access else array.copy()
-        array[middle(array)] = number
+        self.element(array, counter)[...] = number
         return array
+
+
+class Modify(ElementAccess):
+    """A `memref.atomic_rmw` by the arith op `name`, or by "assign". It gives the old value."""
+
+    access = "write"
+
+    def infer(self, buffer, number, counter=None):
+        self.require_element(buffer, counter)
+        require(buffer.kind == "memref" and number == scalar(buffer.element))
+        require(self.name == "assign" or self.name in combiners_for(number))
+        return number
+
+    def text(self, out, buffer, number, counter=None):
+        kind = re.sub("(?<=[su])i$", "", self.name) if self.name[:3] in ("min", "max") else self.name
+        signature = f"({number.type}, {buffer.type}) -> {number.type}"
+        return f"memref.atomic_rmw {kind} {number}, {self.place(out, buffer, counter)} : {signature}"
+
+    def compute(self, buffer, number, counter=None):
+        element = self.element(buffer, counter)
+        old = element.copy()
+        element[...] = number if self.name == "assign" else apply(f"arith.{self.name}", old, number)
+        return old

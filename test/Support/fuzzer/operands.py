@@ -8,14 +8,16 @@ import numpy as np
 
 from . import arrays
 from .control_ops import Affine, Below, LowBits, Number
-from .ir import INDEX, Block, Program, Type, Value, scalar, static
+from .ir import INDEX, Block, Invalid, Program, Type, Value, require, scalar, static
 from .layout_ops import Retype, Subview
-from .memory_ops import Input, Load, ReadElement
+from .memory_ops import Input, Load, ReadElement, Store
 from .tile_ops import RELATIONS, Binary, Cast, Compare, Reduction, Transpose
 
 ELEMENTS = list(numerics.TYPES)
 LAYOUTS = ["padded", "columns", "any", "backwards"]
 OFFSETS = [0, 0, 0, 0, 1, 1, -1, 2, 3, -7, 16, 2**62, -(2**63)]
+# In multiply-adds, elements, and steps of the evaluator's loops.
+MAX_WORK, MAX_SIZE, MAX_STEPS = 150_000, 40_000, 600
 
 
 class Operands:
@@ -24,7 +26,9 @@ class Operands:
         self.block = self.program = Program()
         # The values in scope that statements may use.
         self.pool = []
-        self.depth, self.repeats, self.in_grid = 0, 1, False
+        # Results that no statement may use, such as inexact ones.
+        self.outputs = []
+        self.depth, self.repeats, self.in_grid, self.takes_only_constants = 0, 1, False, False
         self.elements = [self.pick(ELEMENTS + ["f32"] * 5) for _ in range(2)]
         self.dynamic_share = self.pick([0, 0.5, 0.5, 1])
 
@@ -33,6 +37,19 @@ class Operands:
 
     def chance(self, probability):
         return bool(self.rng.random() < probability)
+
+    def attempt(self, make, *operands):
+        """Takes back a statement that turns out invalid or too costly."""
+        marks = len(self.block.ops), len(self.pool), len(self.outputs)
+        try:
+            make(*operands)
+            return True
+        except Invalid:
+            del self.block.ops[marks[0] :], self.pool[marks[1] :], self.outputs[marks[2] :]
+            return False
+
+    def afford(self, amount, limit):
+        require(amount * self.repeats <= limit)
 
     def emit(self, op, pooled=True):
         self.block.ops.append(op)
@@ -73,7 +90,7 @@ class Operands:
     def new_tile(self, wanted):
         """An argument, a constant, or what a back end may see through: a transpose, a cast or a load."""
         way = self.rng.random()
-        if way < 0.15 and not any(wanted.dynamic) and wanted.size < 70_000:
+        if (way < 0.15 or self.takes_only_constants) and not any(wanted.dynamic) and wanted.size < 70_000:
             return self.input(wanted, self.pick(Input.CONSTANT_FORMS))
         if 0.15 < way < 0.35 and wanted.rank > 1:
             flipped = wanted.with_dims(wanted.dims[:-2] + wanted.dims[:-3:-1])
@@ -92,7 +109,7 @@ class Operands:
         if fits and self.chance(0.5):
             return self.pick(fits)
         if wanted.kind == "scalar":
-            return self.input(wanted, self.pick(["argument", "dense"]))
+            return self.input(wanted, self.pick(["argument", "dense"][self.takes_only_constants :]))
         return self.new_tile(wanted)
 
     def like(self, element, shape):
@@ -137,6 +154,20 @@ class Operands:
     def static(self, value):
         return self.retyped(value, static("", value.type.shape).dynamic)
 
+    def settled(self, value):
+        """A result's extents must be known before any write, and a loop may hide those of its operand."""
+        require(not self.depth)
+        return self.static(value) if any(op.regions for op in self.program.ops) else value
+
+    def shape_within(self, a, size):
+        """A shape like the tile's, with one to three dimensions and from one to `size` elements."""
+        shape = [max(n, 1) for n in a.type.shape[-3:]] or [self.pick([1, 5, 40])]
+        while math.prod(shape) > max(size // self.repeats, 1):
+            # The last dimension stays long enough for several vectors.
+            dim = max(range(len(shape)), key=lambda i: (shape[i] - 1) * (1 if i == len(shape) - 1 else 16))
+            shape[dim] //= 2
+        return shape
+
     def number(self, number):
         return self.emit(Number(number=number, hidden=self.chance(0.5)), pooled=False)
 
@@ -174,3 +205,17 @@ class Operands:
         if tile.rank and math.prod(buffer.type.shape) and self.chance(0.15):
             return self.emit(Subview(buffer, **self.cuts(buffer.type.shape)))
         return buffer
+
+    def binary(self, a, b=None, name=None):
+        b = b or self.partner_or_scalar(a.type)
+        name = name or self.pick(["add", "sub", "mul", "max", "min"] + ["div"] * a.type.is_float)
+        return self.emit(Binary(*[a, b][:: self.pick([1, 1, -1])], name=name))
+
+    def offsets(self, buffer, tile):
+        if buffer.type.shape == tile.shape and self.chance(0.5):
+            return []
+        return [self.offset() for _ in tile.shape]
+
+    def store(self, buffer, tile, at):
+        access = "add" if not tile.type.is_float and self.chance(0.3) else "write"
+        self.emit(Store(buffer, self.static(tile) if at else tile, *at, access=access))

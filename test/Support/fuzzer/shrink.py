@@ -7,9 +7,10 @@ from functools import partial
 import numerics
 import numpy as np
 
-from .control_ops import For, Grid, If, Number, While
+from .control_ops import Call, For, Grid, If, Number, Sweep, While
 from .ir import Block, Invalid
-from .job import Case
+from .job import HANGS, Case
+from .layout_ops import Concat
 from .memory_ops import Input
 
 # Candidates that are compiled together.
@@ -58,7 +59,7 @@ def stop_after(keeps_uses, program, op):
         if keeps_uses
         else op.results
     )
-    program.results = [v for v in values if v.type.kind != "memref" and v.type.element in numerics.TYPES]
+    program.results = [v for v in values if v.type.kind != "memref" and v.type.element != "index"]
 
 
 def replace_by_arrays(arrays, program, op):
@@ -77,8 +78,11 @@ def drop_last_operand(program, op):
 
 def run_once(position, program, op):
     """Puts a region's ops in the place of its loop or branch."""
-    region, zero = op.regions[position], Number(number=0, hidden=False)
-    inits = op.operands[len(op.operands) - len(op.results) :] if isinstance(op, (For, While)) else []
+    region = op.regions[position]
+    zero = Number(
+        number=0, hidden=False, element=op.operands[0].type.element if isinstance(op, For) else "index"
+    )
+    inits = op.operands[len(op.operands) - len(op.results) :] if isinstance(op, (For, While, Call)) else []
     substitute(program, region.arguments, zero.results * (len(region.arguments) - len(inits)) + inits)
     replace_op(program, op, [zero, *region.ops], region.results)
 
@@ -110,9 +114,9 @@ def structural_edits(case):
             a is not None and a.shape == v.type.shape and v.type.element != "i1"
             for a, v in zip(arrays, op.results)
         ):
-            if not any(value.type.element == "index" for value in op.results):
+            if not op.ulps and not any(value.type.element == "index" for value in op.results):
                 yield partial(replace_by_arrays, arrays), op
-        if isinstance(op, (For, While, If, Grid)):
+        if isinstance(op, (For, While, If, Grid, Sweep, Call)):
             for position in range(len(op.regions)):
                 yield partial(run_once, position), op
         elif len(op.results) == 1:
@@ -120,6 +124,8 @@ def structural_edits(case):
                 if (operand.type.element, operand.type.kind) == (op.type.element, op.type.kind):
                     yield partial(replace_by_operand, position), op
             if (getattr(op, "name", ""), len(op.operands)) in (("dot", 2), ("matmul", 3)):
+                yield drop_last_operand, op
+            if isinstance(op, Concat) and len(op.operands) > 2:
                 yield drop_last_operand, op
 
 
@@ -133,6 +139,8 @@ def extent_edits(case):
 
 
 def simpler_arrays(array):
+    if array.dtype not in numerics.NAMES:
+        return
     numbers = numerics.compute(array)
     simple = [np.ones(array.shape), np.arange(array.size).reshape(array.shape) % 7 - 2]
     if numerics.is_float(array.dtype):
@@ -148,6 +156,9 @@ def value_edits(case):
     for op in case.program.walk():
         if getattr(op, "hidden", False):
             yield partial(assign, {"hidden": False}), op
+        for name, plain in (("hides", ()), ("flags", ""), ("times", 1)):
+            if getattr(op, name, plain) != plain:
+                yield partial(assign, {name: plain}), op
         if isinstance(op, Number) and op.number not in (0, 1):
             yield partial(assign, {"number": 1}), op
         if isinstance(op, Input):
@@ -187,7 +198,10 @@ class Shrinker:
         size = 1 if self.failure.kind.startswith("the compiler") else GROUP
         while self.budget > 0 and (group := list(itertools.islice(candidates, size))):
             self.budget -= 1
-            found = self.build.failures([case for _, case in group], self.cache)
+            cases = [case for _, case in group]
+            if self.failure.peer:
+                self.failure.peer.failures(cases, self.cache)
+            found = self.build.failures(cases, self.cache)
             for position, case in group:
                 if case in found and found[case][1].kind == self.failure.kind:
                     self.case, self.failure = case, found[case][1]
@@ -207,4 +221,5 @@ class Shrinker:
 
 def shrink(case, build, failure, cache, budget=400):
     """The smaller case and its failure, after at most `budget` compilations."""
-    return Shrinker(case, build, failure, cache, budget).shrink()
+    # Each candidate that still hangs costs the whole time limit.
+    return Shrinker(case, build, failure, cache, min(budget, 5) if failure.kind == HANGS else budget).shrink()

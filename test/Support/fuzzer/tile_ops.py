@@ -111,9 +111,8 @@ class Broadcast(Op):
         return model.but(element=a.element)
 
     def text(self, out, a, model):
-        extents = [extent for extent, dynamic in zip(out.extents(model), model.type.dynamic) if dynamic]
-        extents = f" [{join(extents)}]" * bool(extents)
-        return f"tile.broadcast {a}{extents} : {a.type} -> {self.type}"
+        extents = out.dynamic_extents(model)
+        return f"tile.broadcast {a}{f' [{extents}]' * bool(extents)} : {a.type} -> {self.type}"
 
     def compute(self, a, model):
         return np.broadcast_to(a, model.shape)

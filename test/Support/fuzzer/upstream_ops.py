@@ -1,191 +1,291 @@
-"""The arith, math and linalg ops that other front ends give."""
+"""The arith and math ops that other front ends give, on scalars and tiles."""
 
 import numerics
 import numpy as np
 
-from .ir import Op, join, require, types
-from .tile_ops import require_numbers, require_tiles
+from .functions import APPROXIMATE, DIVISIONS, EXTENDED, apply, functions_for, unsigned
+from .ir import Op, join, require, static
+from .memory_ops import Input
+from .tile_ops import RELATIONS, require_numbers, require_tiles
 
-# A function's name, its number of operands and its meaning.
-FLOAT_FUNCTIONS = {
-    "arith.negf": (1, np.negative),
-    "math.absf": (1, np.abs),
-    "math.sqrt": (1, np.sqrt),
-    "math.floor": (1, np.floor),
-    "math.ceil": (1, np.ceil),
-    "math.trunc": (1, np.trunc),
-    "math.roundeven": (1, np.rint),
-    "arith.addf": (2, np.add),
-    "arith.mulf": (2, np.multiply),
-    "arith.maxnumf": (2, lambda a, b: numerics.binary("max", a, b)),
-    "arith.minimumf": (
-        2,
-        lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, numerics.binary("min", a, b)),
-    ),
-    "math.fma": (3, numerics.fma),
-}
-INTEGER_FUNCTIONS = {
-    "math.absi": (1, np.abs),
-    "arith.andi": (2, np.bitwise_and),
-    "arith.xori": (2, np.bitwise_xor),
-    "arith.maxui": (2, lambda a, b: np.where((a > b) ^ (a < 0) ^ (b < 0), a, b)),
-}
-COMBINERS = {"add": ("addf", "addi"), "mul": ("mulf", "muli"), "max": ("maxnumf", "maxsi")}
+ULPS = 3
 
 
-def functions_for(tile):
-    return FLOAT_FUNCTIONS if tile.is_float else INTEGER_FUNCTIONS
+def width(element):
+    return 1 if element == "i1" else 8 * numerics.ALL_TYPES[element].itemsize
+
+
+def require_alike(a, *others):
+    require_numbers(a)
+    require(all(other == a for other in others))
+
+
+def long_doubles(a):
+    return numerics.compute(a).astype(np.longdouble)
 
 
 class Function(Op):
+    """An op with an exact result. Its `flags` promise things that may be false."""
+
+    flags = ""
+
     def infer(self, a, *others):
-        require_numbers(a)
-        require(self.name in functions_for(a) and all(other == a for other in others))
+        require_alike(a, *others)
+        require(self.name in functions_for(a) or self.name in DIVISIONS and not a.is_float)
         return a
 
     def text(self, out, *operands):
-        return f"{self.name} {join(operands)} : {self.type}"
+        listed = "{} to [{}, {}]".format(*operands) if self.name == "math.clampf" else join(operands)
+        return f"{self.name} {listed} {self.flags} : {self.type}"
 
     def compute(self, *operands):
-        _, function = functions_for(self.type)[self.name]
-        return numerics.cast(function(*map(numerics.compute, operands)), operands[0].dtype)
+        return apply(self.name, *operands)
 
 
-class Permute(Op):
+class NonZero(Op):
+    """Turns zeros into ones, for a divisor."""
+
     def infer(self, a):
-        require_tiles(a)
-        require(0 < a.rank == len(self.order))
-        return a.with_dims([a.dims[i] for i in self.order])
+        require_numbers(a)
+        require(not a.is_float)
+        return a
 
     def text(self, out, a):
-        extents = [out.extent(a, i) for i in self.order if a.type.dynamic[i]]
-        empty = out.temporary(f"tensor.empty({join(extents)}) : {self.type}")
-        return f"linalg.transpose ins({a} : {a.type}) outs({empty} : {self.type}) permutation = {self.order}"
+        return f"arith.maxui {a}, {out.constant(1, a)} : {a.type}"
 
     def compute(self, a):
-        return a.transpose(self.order)
+        return np.where(a == 0, np.ones_like(a), a)
 
 
-class Reduce(Op):
-    """In loop order, along `dims`."""
+class Extended(Op):
+    def infer(self, a, b):
+        require_alike(a, b)
+        require(not a.is_float)
+        return [a, a.but(element="i1") if self.name == "arith.addui_extended" else a]
 
-    def infer(self, a, init):
-        require_tiles(a, init)
+    def text(self, out, a, b):
+        carry = f", {self.results[1].type}" * (self.name == "arith.addui_extended")
+        return f"{self.name} {a}, {b} : {a.type}{carry}"
+
+    def run(self, frame, a, b):
+        return [function(a, b) for function in EXTENDED[self.name]]
+
+
+def multiply_add(a, b, c, is_fused):
+    if is_fused and numerics.is_float(c.dtype):
+        return apply("math.fma", a, b, c)
+    return np.asarray(numerics.binary("add", c, numerics.binary("mul", a, b)))
+
+
+class MultiplyAdd(Op):
+    """A product that has one use, by `form`: "product + c", "c + product", "product - c" or "c - product"."""
+
+    def infer(self, a, b, c):
+        require_alike(a, b, c)
+        require(a.is_float)
+        return a
+
+    def text(self, out, a, b, c):
+        names = {"product": out.temporary(f"arith.mulf {a}, {b} : {a.type}"), "c": c}
+        left, sign, right = self.form.split()
+        return f"arith.{'addf' if sign == '+' else 'subf'} {names[left]}, {names[right]} : {a.type}"
+
+    def run(self, frame, a, b, c):
+        a = apply("arith.negf", a) if self.form == "c - product" else a
+        c = apply("arith.negf", c) if self.form == "product - c" else c
+        return [multiply_add(a, b, c, frame.has_tile_numerics)]
+
+
+class Convert(Op):
+    """To `element`, with any integer read as signed or not."""
+
+    def infer(self, a):
+        require(a.kind != "memref" and a.element != self.element)
         require(
-            max(self.dims) < a.rank and init.dims == [d for i, d in enumerate(a.dims) if i not in self.dims]
+            {a.element, self.element} <= {*numerics.TYPES, "i1"}
+            and {a.element, self.element} != {"f16", "bf16"}
         )
-        return init
+        require(self.element != "i1" or not a.is_float)
+        return a.but(element=self.element)
 
-    def text(self, out, a, init):
-        name, element = COMBINERS[self.combiner][not a.type.is_float], a.type.element
-        x, y, z = (out.temporary() for _ in range(3))
-        body = f"{z} = arith.{name} {y}, {x} : {element} linalg.yield {z} : {element}"
-        head = f"linalg.reduce ins({a} : {a.type}) outs({init} : {init.type}) dimensions = {self.dims}"
-        return f"{head} ({x}: {element}, {y}: {element}) {{ {body} }}"
+    def text(self, out, a):
+        sign, widens = "s" if self.is_signed else "u", width(self.element) > width(a.type.element)
+        if a.type.is_float:
+            name = ("extf" if widens else "truncf") if self.type.is_float else f"fpto{sign}i"
+        else:
+            name = f"{sign}itofp" if self.type.is_float else f"ext{sign}i" if widens else "trunci"
+        flags = f" overflow<n{sign}w>" * (name == "trunci")
+        return f"arith.{name} {a}{flags} : {a.type} to {self.type}"
 
-    def compute(self, a, result):
-        terms = np.moveaxis(a, self.dims, range(len(self.dims)))
-        for at in np.ndindex(terms.shape[: len(self.dims)]):
-            result = np.asarray(numerics.binary(self.combiner, result, terms[(*at, ...)]))
-        return result
-
-
-class PlainMatmul(Op):
-    """Rounds each product and each sum."""
-
-    def infer(self, a, b, acc):
-        require_tiles(a, b, acc)
-        require(a.rank == b.rank == 2 and a.shape[1] == b.shape[0] and acc.shape == (a.shape[0], b.shape[1]))
-        return acc
-
-    def text(self, out, a, b, acc):
-        return f"linalg.matmul ins({a}, {b} : {a.type}, {b.type}) outs({acc} : {acc.type}) -> {acc.type}"
-
-    def compute(self, a, b, result):
-        for k in range(a.shape[1]):
-            result = numerics.binary("add", result, numerics.binary("mul", a[:, k : k + 1], b[k : k + 1]))
-        return result
+    def compute(self, a):
+        dtype = numerics.ALL_TYPES[self.element]
+        if self.element == "i1":
+            return a & 1 == 1
+        if a.dtype == bool:
+            return numerics.cast(a * np.int8(-1 if self.is_signed else 1), dtype)
+        if self.is_signed or numerics.is_float(a.dtype) and self.type.is_float:
+            return numerics.cast(a, dtype)
+        if numerics.is_float(a.dtype):
+            return np.asarray(numerics.cast(a, f"u{dtype.itemsize}")).view(dtype)
+        return numerics.cast(unsigned(a), dtype)
 
 
-class Generic(Op):
-    """A subclass has `maps`, `reductions` and `body`. Its last operand is the init."""
+class Relation(Op):
+    """`arith.cmpf` or `arith.cmpi`. The `prefix` is "o" or "u" for floats, and "s" or "u" for integers."""
 
-    def text(self, out, *operands):
-        *ins, init = operands
-        loops = [f"d{i}" for i in range(init.type.rank + self.reductions)]
-        maps = join(f"affine_map<({join(loops)}) -> ({join(indices)})>" for indices in self.maps(loops))
-        kinds = join(['"parallel"'] * init.type.rank + ['"reduction"'] * self.reductions)
-        elements = [out.temporary() for _ in operands]
-        out.line(
-            f"{self.results[0]} = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
+    def infer(self, a, b):
+        require_alike(a, b)
+        require(self.prefix in ("ou" if a.is_float else "su"))
+        return a.but(element="i1")
+
+    def text(self, out, a, b):
+        prefix = self.prefix * (a.type.is_float or self.relation not in ("eq", "ne"))
+        return f"arith.cmp{'f' if a.type.is_float else 'i'} {prefix}{self.relation}, {a}, {b} : {a.type}"
+
+    def compute(self, a, b):
+        if not numerics.is_float(a.dtype):
+            return RELATIONS[self.relation](*(map(unsigned, (a, b)) if self.prefix == "u" else (a, b)))
+        a, b = numerics.compute(a), numerics.compute(b)
+        return np.where(np.isnan(a) | np.isnan(b), self.prefix == "u", RELATIONS[self.relation](a, b))
+
+
+class Classify(Op):
+    NAMES = ("isnan", "isinf", "isfinite", "isnormal")
+
+    def infer(self, a):
+        require_numbers(a)
+        require(a.is_float)
+        return a.but(element="i1")
+
+    def text(self, out, a):
+        return f"math.{self.name} {a} : {a.type}"
+
+    def compute(self, a):
+        least_normal = 2.0 ** (numerics.FORMATS[numerics.NAMES[a.dtype]][1] - 1)
+        a = long_doubles(a)
+        return (
+            np.isfinite(a) & (np.abs(a) >= least_normal)
+            if self.name == "isnormal"
+            else getattr(np, self.name)(a)
         )
-        out.line(f"    ins({join(ins)} : {types(ins)}) outs({init} : {init.type}) {{")
-        out.line(f"^bb0({join(f'{each}: {self.type.element}' for each in elements)}):")
-        out.depth += 1
-        out.line(f"linalg.yield {self.body(out, *elements)} : {self.type.element}")
-        out.depth -= 1
-        out.line(f"}} -> {self.type}")
 
-    def arithmetic(self, out, name, a, b):
-        return out.temporary(
-            f"arith.{name}{'f' if self.type.is_float else 'i'} {a}, {b} : {self.type.element}"
+
+class Logic(Op):
+    MEANINGS = {"andi": np.logical_and, "ori": np.logical_or, "xori": np.logical_xor, "addi": np.logical_xor}
+
+    def infer(self, a, b):
+        require(a == b and a.element == "i1")
+        return a
+
+    def text(self, out, a, b):
+        return f"arith.{self.name} {a}, {b} : {a.type}"
+
+    def compute(self, a, b):
+        return self.MEANINGS[self.name](a, b)
+
+
+class Signedness(Op):
+    """Turns a tile of integers into an unsigned one or back, as front ends do."""
+
+    def infer(self, a):
+        require(a.kind == "tensor" and not a.is_float and a.element not in ("i1", "index"))
+        return a.but(element=a.element[1:] if a.element[0] == "u" else f"u{a.element}")
+
+    def text(self, out, a):
+        x, y, z, old, new = *(out.temporary() for _ in range(3)), a.type.element, self.type.element
+        empty = out.temporary(f"tensor.empty({out.dynamic_extents(a)}) : {self.type}")
+        body = f"{z} = builtin.unrealized_conversion_cast {x} : {old} to {new} linalg.yield {z} : {new}"
+        head = f"linalg.map ins({a} : {a.type}) outs({empty} : {self.type})"
+        return f"{head} ({x}: {old}, {y}: {new}) {{ {body} }}"
+
+    def compute(self, a):
+        return a.view(numerics.ALL_TYPES[self.type.element])
+
+
+class SeeBits(Op):
+    """A bitcast, or with `copies_sign` a copysign onto ones. Both show the bits of a NaN, which are fixed
+    for an argument and for the result of the op `name`."""
+
+    name = ""
+
+    def infer(self, a, *others):
+        require_alike(a, *others)
+        source = self.operands[0].op
+        require(a.is_float and (self.name or isinstance(source, Input) and source.form == "argument"))
+        return a if self.copies_sign else a.but(element=f"i{width(a.element)}")
+
+    def text(self, out, a, *others):
+        seen = out.temporary(f"{self.name} {join([a, *others])} : {a.type}") if self.name else a
+        if self.copies_sign:
+            return f"math.copysign {out.constant('1.0', a)}, {seen} : {a.type}"
+        return f"arith.bitcast {seen} : {a.type} to {self.type}"
+
+    def compute(self, a, *others):
+        if self.name:
+            a = apply(self.name, a, *others)
+            a = np.where(np.isnan(numerics.compute(a)), numerics.cast(np.abs(np.nan), a.dtype), a)
+        bits = a.view(f"i{a.itemsize}")
+        return numerics.cast(np.where(bits < 0, -1, 1), a.dtype) if self.copies_sign else bits
+
+
+class Approximate(Op):
+    ulps = ULPS
+
+    def infer(self, a, *others):
+        require_numbers(a)
+        require(a.is_float and all(b.but(element=a.element) == a for b in others))
+        require(all(b.element in ("i32", "i64") if self.name == "math.fpowi" else b == a for b in others))
+        return [a] * (1 + (self.name == "math.sincos"))
+
+    def text(self, out, a, *others):
+        exponent = f", {others[0].type}" if self.name == "math.fpowi" else ""
+        return f"{self.name} {join([a, *others])} : {a.type}{exponent}"
+
+    def run(self, frame, *operands):
+        # Widening makes a signalling NaN quiet, so that pow(1, NaN) is 1 for every NaN.
+        exact = APPROXIMATE[self.name][1](*map(long_doubles, operands))
+        return list(exact) if len(self.results) > 1 else [exact]
+
+
+class FoldsAlike(Op):
+    """Compares a function of a constant with that of an argument which has the same `array`."""
+
+    def infer(self):
+        return static("i1", self.array.shape)
+
+    def text(self, out):
+        given, sides = self.type.but(element=numerics.NAMES[self.array.dtype]), []
+        for form in ("dense", "argument"):
+            source = Input(given=given, array=self.array, form=form)
+            out.op(source)
+            sides.append(out.temporary(f"{self.name} {source.results[0]} : {given}"))
+        return f"arith.cmpf ueq, {join(sides)} : {given}"
+
+    def compute(self):
+        return np.ones(self.array.shape, bool)
+
+    def resize(self, new_extent):
+        self.array = self.array[: new_extent(len(self.array))]
+
+
+class Softmax(Op):
+    @property
+    def ulps(self):
+        """Two exponentials, a sum and a division, doubled since an ulp is up to twice as coarse elsewhere."""
+        return 2 * (2 * ULPS + 1) + self.type.shape[self.dim]
+
+    def infer(self, a):
+        require_tiles(a)
+        require(a.is_float and self.dim < a.rank and min(a.shape) > 0)
+        return a
+
+    def text(self, out, a):
+        empty = out.temporary(f"tensor.empty({out.dynamic_extents(a)}) : {a.type}")
+        return (
+            f"linalg.softmax dimension({self.dim}) ins({a} : {a.type}) outs({empty} : {a.type}) -> {a.type}"
         )
 
-
-class Ramp(Generic):
-    """Adds to the init each element of a tile times its position along `dim`."""
-
-    reductions = 0
-
-    def infer(self, a, init):
-        require_tiles(a, init)
-        require(a.shape == init.shape and self.dim < a.rank)
-        return init
-
-    def maps(self, loops):
-        return [loops, loops]
-
-    def body(self, out, a, init):
-        index = out.temporary(f"linalg.index {self.dim} : index")
-        position = out.temporary(f"arith.index_cast {index} : index to i32")
-        if (element := self.type.element) != "i32":
-            name = "sitofp" if self.type.is_float else "extsi" if element == "i64" else "trunci"
-            position = out.temporary(f"arith.{name} {position} : i32 to {element}")
-        return self.arithmetic(out, "add", init, self.arithmetic(out, "mul", a, position))
-
-    def compute(self, a, init):
-        positions = numerics.cast(np.indices(a.shape, "i4")[self.dim], a.dtype)
-        return numerics.binary("add", init, numerics.binary("mul", a, positions))
-
-
-class Convolve(Generic):
-    """Slides a vector along `dim`, `step` elements at a time."""
-
-    reductions = 1
-
-    def infer(self, a, taps, init):
-        require_tiles(a, taps, init)
-        require(taps.rank == 1 and self.dim < a.rank and 0 < taps.size <= a.shape[self.dim])
-        require(init.shape == self.shape_of(a.shape, taps.size, self.dim, self.step))
-        return init
-
-    @staticmethod
-    def shape_of(shape, taps, dim, step):
-        return tuple((n - taps) // step + 1 if i == dim else n for i, n in enumerate(shape))
-
-    def maps(self, loops):
-        *kept, tap = loops
-        return [
-            [f"{d} * {self.step} + {tap}" if i == self.dim else d for i, d in enumerate(kept)],
-            [tap],
-            kept,
-        ]
-
-    def body(self, out, a, tap, init):
-        return self.arithmetic(out, "add", init, self.arithmetic(out, "mul", a, tap))
-
-    def compute(self, a, taps, result):
-        for k in range(len(taps)):
-            terms = a.take(k + self.step * np.arange(result.shape[self.dim]), self.dim)
-            result = numerics.binary("add", result, numerics.binary("mul", terms, taps[k, ...]))
-        return result
+    def compute(self, a):
+        greatest = numerics.cast(np.fmax.reduce(numerics.compute(a), self.dim, keepdims=True), a.dtype)
+        terms = np.exp(long_doubles(numerics.binary("sub", a, greatest)))
+        return terms / terms.sum(self.dim, keepdims=True)
