@@ -184,9 +184,7 @@ MlirStringRef tileCompilationGetErrorMessage(TileCompilation compilation,
 TileJit tileJitCreate(MlirModule source, TileOptions options) {
   if (failed(prepare(unwrap(source))))
     return {nullptr};
-  CompileOptions alone = *unwrap(options);
-  alone.isLoadedAlone = true;
-  return wrap(Jit::compile(unwrap(source), alone).release());
+  return wrap(Jit::compile(unwrap(source), *unwrap(options)).release());
 }
 
 void tileJitDestroy(TileJit jit) { delete unwrap(jit); }

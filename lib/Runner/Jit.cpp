@@ -59,6 +59,7 @@ llvm::Expected<std::unique_ptr<Jit>> Jit::load(StringRef object,
 
 std::unique_ptr<Jit> Jit::compile(ModuleOp source, CompileOptions options) {
   options.target = Target::Host;
+  options.isLoadedAlone = true;
   if (options.march.empty())
     options.march = "native";
   std::unique_ptr<Compilation> compilation =

@@ -9,6 +9,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/CNames.h"
+#include "tile/Transforms/FrontEnds.h"
 #include "tile/Transforms/Interface.h"
 #include "tile/Transforms/Limits.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -200,8 +201,11 @@ static LogicalResult checkOp(Operation *op) {
            << kMaxRegionDepth << " loops, branches and other regions";
   if (isTargetCode(op))
     return success();
-  if (!isSupported(op))
-    return op->emitOpError("is not supported in a kernel");
+  if (!isSupported(op)) {
+    StringRef cure = explainLeftover(op->getName().getDialectNamespace());
+    return op->emitOpError(cure.empty() ? "is not supported in a kernel"
+                                        : cure);
+  }
   if (isa<func::FuncOp, memref::GlobalOp, ml_program::GlobalOp>(op) &&
       !isa<ModuleOp>(op->getParentOp()))
     return op->emitOpError("must be at the top of the module");

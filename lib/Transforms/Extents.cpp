@@ -120,23 +120,33 @@ LogicalResult tile::requireEqual(OpBuilder &builder, Operation *op, Extent lhs,
   return success();
 }
 
+static memref::CollapseShapeOp collapseBehind(Extent extent) {
+  return extent.first ? extent.first.getDefiningOp<memref::CollapseShapeOp>()
+                      : nullptr;
+}
+
+/// As `materialize`, but an extent that a collapse made is a product.
+static Value multiplyOut(OpBuilder &builder, Location loc, Extent extent) {
+  memref::CollapseShapeOp collapse = collapseBehind(extent);
+  if (!collapse)
+    return materialize(builder, loc, extent);
+  Value product = arith::ConstantIndexOp::create(builder, loc, 1);
+  ReassociationIndices parts =
+      collapse.getReassociationIndices()[extent.second];
+  for (int64_t part : parts)
+    product = builder.createOrFold<arith::MulIOp>(
+        loc, multiplyOut(builder, loc, traceExtent(collapse.getSrc(), part)),
+        product);
+  return product;
+}
+
 /// The same extent, nearer to where it comes from, or null.
 static Value resolvedExtent(OpBuilder &builder, ShapedDimOpInterface dim) {
-  Location loc = dim.getLoc();
-  auto [source, number] = traceExtent(dim->getResult(0));
-  if (auto collapse = source && isa<MemRefType>(source.getType())
-                          ? source.getDefiningOp<memref::CollapseShapeOp>()
-                          : nullptr) {
-    Value product = arith::ConstantIndexOp::create(builder, loc, 1);
-    ReassociationIndices parts = collapse.getReassociationIndices()[number];
-    for (int64_t part : parts)
-      product = builder.createOrFold<arith::MulIOp>(
-          loc, createExtent(builder, loc, collapse.getSrc(), part), product);
-    return product;
-  }
-  if (source == dim.getShapedValue() || source == dim->getResult(0))
+  Extent extent = traceExtent(dim->getResult(0));
+  if (!collapseBehind(extent) && (extent.first == dim.getShapedValue() ||
+                                  extent.first == dim->getResult(0)))
     return nullptr;
-  return materialize(builder, loc, {source, number});
+  return multiplyOut(builder, dim.getLoc(), extent);
 }
 
 void tile::resolveDim(ShapedDimOpInterface dim) {

@@ -141,12 +141,13 @@ static void replaceIfEmpty(RewriterBase &rewriter,
                                                extents);
 }
 
-/// Rewrites pads, concatenations and generators into fills and slices,
+/// Rewrites pads, concatenations, generators and reshapes into simpler ops,
 /// which no longer show all that must hold of the extents.
 static LogicalResult decompose(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
-    if (isa<tensor::PadOp, tensor::ConcatOp, tensor::GenerateOp>(op))
+    if (isa<tensor::PadOp, tensor::ConcatOp, tensor::GenerateOp,
+            tensor::ReshapeOp>(op))
       ops.push_back(op);
   });
   if (ops.empty())
@@ -154,6 +155,8 @@ static LogicalResult decompose(func::FuncOp function) {
   for (Operation *op : ops)
     if (failed(guard(op)))
       return failure();
+  llvm::erase_if(ops, llvm::IsaPred<tensor::ReshapeOp>);
+  function.walk(decomposeReshape);
   RewritePatternSet patterns(function.getContext());
   linalg::populateConvertToDestinationStylePatterns(patterns);
   tensor::populateDecomposeTensorConcatPatterns(patterns);

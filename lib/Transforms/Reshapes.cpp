@@ -5,6 +5,7 @@
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Scalars.h"
 #include "tile/Transforms/Views.h"
 
 using namespace tile;
@@ -112,4 +113,44 @@ bool tile::convertReshapeToMaps(RewriterBase &rewriter, Operation *op) {
     return false;
   splitLoops(rewriter, op, *nest, map, producer->getLoc());
   return true;
+}
+
+void tile::decomposeReshape(tensor::ReshapeOp op) {
+  auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
+  auto to = dyn_cast<RankedTensorType>(op.getType());
+  auto isOrdinary = [](RankedTensorType type) {
+    return type && type.getRank() != 0 &&
+           !llvm::is_contained(type.getShape(), 0);
+  };
+  if (!isOrdinary(from) || !isOrdinary(to))
+    return;
+  ScalarBuilder b(op);
+  auto allOf = [](RankedTensorType type) {
+    return SmallVector<ReassociationIndices>{
+        llvm::to_vector<2>(llvm::seq(type.getRank()))};
+  };
+  Value line = op.getSource();
+  if (from.getRank() > 1)
+    line = b.make<tensor::CollapseShapeOp>(line, allOf(from));
+  line = b.fold<tensor::CastOp>(to.clone(to.hasStaticShape()
+                                             ? to.getNumElements()
+                                             : ShapedType::kDynamic),
+                                line);
+  SmallVector<OpFoldResult> extents;
+  for (auto [dim, declared] : llvm::enumerate(to.getShape())) {
+    if (ShapedType::isStatic(declared)) {
+      extents.push_back(b.getIndexAttr(declared));
+      continue;
+    }
+    Value extent = b.fold<tensor::ExtractOp>(
+        op.getShape(), ValueRange(b.index(static_cast<int64_t>(dim))));
+    extents.push_back(
+        extent.getType().isIndex()
+            ? extent
+            : b.fold<arith::IndexCastOp>(b.getIndexType(), extent));
+  }
+  if (to.getRank() > 1)
+    line = b.make<tensor::ExpandShapeOp>(to, line, allOf(to), extents);
+  op.replaceAllUsesWith(line);
+  op.erase();
 }

@@ -40,6 +40,7 @@ func.func @f(%x: memref<6x7xf32>, %bins: memref<3xi32>, %out: memref<6x7xf32>, %
   %c7 = arith.constant 7 : index
   %zero = arith.constant 0.0 : f32
   %copy = memref.alloc() : memref<6x7xf32>
+  %t = bufferization.to_tensor %copy restrict : memref<6x7xf32> to tensor<6x7xf32>
   affine.for %i = 0 to 6 {
     affine.parallel (%j) = (0) to (7) {
       affine.if affine_set<(i, j) : (j - i >= 0)>(%i, %j) {
@@ -48,7 +49,6 @@ func.func @f(%x: memref<6x7xf32>, %bins: memref<3xi32>, %out: memref<6x7xf32>, %
       }
     }
   }
-  %t = bufferization.to_tensor %copy restrict : memref<6x7xf32> to tensor<6x7xf32>
   bufferization.materialize_in_destination %t in writable %out : (tensor<6x7xf32>, memref<6x7xf32>) -> ()
   %sum = scf.parallel (%i, %j) = (%c0, %c0) to (%c6, %c7) step (%c1, %c1) init (%zero) -> f32 {
     %v = memref.load %x[%i, %j] : memref<6x7xf32>

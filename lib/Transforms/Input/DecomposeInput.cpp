@@ -33,6 +33,7 @@ private:
   LogicalResult loadGlobal(ml_program::GlobalOp global);
   LogicalResult softmax(linalg::SoftmaxOp softmax);
   LogicalResult materialize(bufferization::MaterializeInDestinationOp copy);
+  LogicalResult snapshot(bufferization::ToTensorOp view);
   LogicalResult requireSameShape(Value lhs, Value rhs);
   template <typename Op>
   LogicalResult relayout(Op blocks, function_ref<LogicalResult()> lower);
@@ -112,6 +113,27 @@ Decomposer::materialize(bufferization::MaterializeInDestinationOp copy) {
   return replace(copy.getSource());
 }
 
+/// Front ends may name a buffer as a tensor before they fill it, so it is read
+/// only when that tensor is first used.
+LogicalResult Decomposer::snapshot(bufferization::ToTensorOp view) {
+  if (view.getWritable())
+    return op->emitOpError(
+        "cannot be writable: a tile is a value; store the result with "
+        "'bufferization.materialize_in_destination' on the memref");
+  Operation *first = &op->getBlock()->back();
+  for (Operation *user : op->getUsers()) {
+    Operation *position = op->getBlock()->findAncestorOpInBlock(*user);
+    if (!isa<tensor::DimOp>(user) && position->isBeforeInBlock(first))
+      first = position;
+  }
+  // An extent is the same at any time.
+  view.getResult().replaceUsesWithIf(
+      b.make<LoadOp>(view.getBuffer()),
+      [](OpOperand &use) { return isa<tensor::DimOp>(use.getOwner()); });
+  b.setInsertionPoint(first);
+  return replace(b.make<LoadOp>(view.getBuffer()));
+}
+
 /// Upstream's decompositions need the tiles' sizes, and trust the operands to
 /// hold as many tiles as it takes.
 template <typename Op>
@@ -160,13 +182,7 @@ LogicalResult Decomposer::run() {
       .Case([&](bufferization::MaterializeInDestinationOp o) {
         return materialize(o);
       })
-      .Case([&](bufferization::ToTensorOp o) -> LogicalResult {
-        if (o.getWritable())
-          return op->emitOpError(
-              "cannot be writable: a tile is a value; store the result with "
-              "'bufferization.materialize_in_destination' on the memref");
-        return replace(b.make<LoadOp>(o.getBuffer()));
-      })
+      .Case([&](bufferization::ToTensorOp o) { return snapshot(o); })
       .Case([&](bufferization::ToBufferOp o) {
         Value tile = o.getTensor();
         Value copy =
