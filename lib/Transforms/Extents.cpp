@@ -210,12 +210,26 @@ static bool mayAllocateAt(Operation *op, Operation *point) {
              point->getParentOfType<scf::ForallOp>();
 }
 
-/// Upstream knows a divisor not to be zero only if it is a constant.
+/// The `x` of `x == unwanted ? 1 : x`, or null.
+static Value beforeReplacing(Value value, int64_t unwanted) {
+  auto choice = value ? value.getDefiningOp<arith::SelectOp>() : nullptr;
+  auto test =
+      choice ? choice.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  return test && test.getPredicate() == arith::CmpIPredicate::eq &&
+                 test.getLhs() == choice.getFalseValue() &&
+                 isConstantIntValue(test.getRhs(), unwanted) &&
+                 isOneInteger(choice.getTrueValue())
+             ? test.getLhs()
+             : nullptr;
+}
+
+/// Upstream takes a division for safe only if its divisor is a constant.
 static bool isSafeDivision(Operation *op) {
-  return matchPattern(
-      op,
-      m_Op<arith::DivUIOp>(matchers::m_Any(),
-                           m_Op<arith::MaxUIOp>(matchers::m_Any(), m_One())));
+  if (isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op))
+    return beforeReplacing(op->getOperand(1), 0) != nullptr;
+  return isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+             arith::FloorDivSIOp>(op) &&
+         beforeReplacing(beforeReplacing(op->getOperand(1), 0), -1);
 }
 
 bool tile::hoistBefore(Value value, Operation *point) {

@@ -380,6 +380,9 @@ private:
   void division(Value divisor) {
     require(b.negate(b.equal(divisor, b.zero(divisor.getType()))),
             "divides by zero");
+    // Extents that come from a division can then be known in advance.
+    if (!op->getParentOfType<linalg::LinalgOp>())
+      op->setOperand(1, spareDivisor(b, divisor, 0));
   }
 
   Operation *op;

@@ -130,12 +130,19 @@ Value tile::productOf(ScalarBuilder &b, ValueRange extents) {
   return product;
 }
 
+Value tile::spareDivisor(ScalarBuilder &b, Value divisor, int64_t unwanted) {
+  Type type = divisor.getType();
+  return b.select(b.equal(divisor, b.integer(type, unwanted)),
+                  b.integer(type, 1), divisor);
+}
+
 Value tile::countTrips(ScalarBuilder &b, Value from, Value to, Value step,
                        bool isUnsigned) {
   Value runs = b.fold<arith::CmpIOp>(isUnsigned ? arith::CmpIPredicate::ult
                                                 : arith::CmpIPredicate::slt,
                                      from, to);
-  Value last = b.div(b.sub(b.sub(to, from), b.index(1)), step);
+  Value last =
+      b.div(b.sub(b.sub(to, from), b.index(1)), spareDivisor(b, step, 0));
   last = b.fold<arith::MinUIOp>(last, b.index(INT64_MAX - 1));
   return b.select(runs, b.add(last, b.index(1)), b.index(0));
 }

@@ -69,8 +69,12 @@ public:
 Value divideUp(ScalarBuilder &b, Value count, int64_t size);
 Value productOf(ScalarBuilder &b, ValueRange extents);
 
+/// `divisor`, or 1 where it is `unwanted`. A division that has been spared 0,
+/// and before that -1 if it is signed, may move ahead of its checks.
+Value spareDivisor(ScalarBuilder &b, Value divisor, int64_t unwanted);
+
 /// How often a loop runs, whatever its bounds; at most the highest index. The
-/// step is not zero, and is read as unsigned.
+/// step is read as unsigned.
 Value countTrips(ScalarBuilder &b, Value from, Value to, Value step,
                  bool isUnsigned = false);
 

@@ -28,13 +28,6 @@ static bool mayWrap(OpFoldResult start, OpFoldResult end, OpFoldResult step) {
   return !isModest(start) || !isModest(end) || !isModest(step);
 }
 
-/// The step has been checked, but this form may move ahead of that check.
-static Value countAnywhere(ScalarBuilder &b, Value from, Value to, Value step,
-                           bool isUnsigned = false) {
-  return countTrips(b, from, to, b.fold<arith::MaxUIOp>(step, b.index(1)),
-                    isUnsigned);
-}
-
 /// Gives the uses of `number`, which now counts from zero, its former values.
 static void recomputeCounter(Value number, Value from, Value step, Type type) {
   ScalarBuilder b(&number.getParentBlock()->front());
@@ -62,7 +55,7 @@ void tile::countIterations(scf::ForOp loop) {
   };
   Value from = widen(loop.getLowerBound()), step = widen(loop.getStep());
   loop.setUpperBound(
-      countAnywhere(b, from, widen(loop.getUpperBound()), step, isUnsigned));
+      countTrips(b, from, widen(loop.getUpperBound()), step, isUnsigned));
   loop.setLowerBound(b.index(0));
   loop.setStep(b.index(1));
   loop.setUnsignedCmp(false);
@@ -84,7 +77,7 @@ static void countGrid(scf::ForallOp grid) {
       continue;
     Value from = valueOf(std::exchange(start, b.getIndexAttr(0))),
           step = valueOf(std::exchange(stride, b.getIndexAttr(1)));
-    end = countAnywhere(b, from, valueOf(end), step);
+    end = countTrips(b, from, valueOf(end), step);
     recomputeCounter(counter, from, step, b.getIndexType());
     changed = true;
   }

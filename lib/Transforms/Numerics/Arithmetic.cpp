@@ -97,8 +97,7 @@ static Value defineDivision(ScalarBuilder &b, Operation *op) {
   if (getConstantIntValue(divisor).value_or(-1) != -1)
     return nullptr;
   Value negates = b.equal(divisor, b.integer(type, -1));
-  Value result =
-      withOperands(b, op, x, b.select(negates, b.integer(type, 1), divisor));
+  Value result = withOperands(b, op, x, spareDivisor(b, divisor, -1));
   return isa<arith::RemSIOp>(op)
              ? result
              : b.select(negates, b.sub(b.zero(type), x), result);
