@@ -26,6 +26,19 @@ static void allocateEachUse(tensor::EmptyOp empty) {
   empty.erase();
 }
 
+/// With a step of zero a slice repeats an element, and must not be updated in
+/// place: as a tensor, it has as many elements as its shape says.
+static void copyIfRepeating(tensor::ExtractSliceOp slice) {
+  if (llvm::none_of(slice.getMixedStrides(), [](OpFoldResult step) {
+        return getConstantIntValue(step).value_or(0) == 0;
+      }))
+    return;
+  OpBuilder builder(slice->getNextNode());
+  auto copy = bufferization::AllocTensorOp::create(
+      builder, slice.getLoc(), slice.getType(), ValueRange(), slice);
+  slice.getResult().replaceAllUsesExcept(copy, copy);
+}
+
 namespace {
 
 struct Bufferize : tile::impl::BufferizePassBase<Bufferize> {
@@ -34,6 +47,8 @@ struct Bufferize : tile::impl::BufferizePassBase<Bufferize> {
     getOperation().walk([](Operation *op) {
       if (auto empty = dyn_cast<tensor::EmptyOp>(op))
         allocateEachUse(empty);
+      else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+        copyIfRepeating(slice);
       // Memory planning frees every buffer, on error paths too.
       else if (isa<memref::DeallocOp>(op))
         op->erase();

@@ -28,6 +28,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Input/IndexOps.cpp
   Input/Loops.cpp
   Input/Outputs.cpp
+  Input/Packing.cpp
   Input/ShareWeights.cpp
   Interface.cpp
   NormalizeUpstream.cpp

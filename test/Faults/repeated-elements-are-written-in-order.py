@@ -50,3 +50,15 @@ for step in (0, 1):
     for i, row in enumerate(x.reshape(8, 5)):
         windows[2 * i : 2 * i + 5] = row
     kernels.check(SOURCE, [x, np.int64(step), *[start] * 5], expected, targets=TARGETS[step :: 1 + step])
+
+# A tile is a value, so its elements never coincide.
+TILE = """
+func.func @f(%x: tensor<40xi32>, %step: index) -> tensor<40xi32> {
+  %own = tile.add %x, %x : tensor<40xi32>, tensor<40xi32> -> tensor<40xi32>
+  %same = tensor.extract_slice %own[3] [40] [%step] : tensor<40xi32> to tensor<40xi32>
+  %column = tensor.expand_shape %x [[0, 1]] output_shape [40, 1] : tensor<40xi32> into tensor<40x1xi32>
+  %r = linalg.reduce { arith.addi } ins(%column : tensor<40x1xi32>) outs(%same : tensor<40xi32>) dimensions = [1]
+  return %r : tensor<40xi32>
+}
+"""
+kernels.check(TILE, [x, np.int64(0)], [2 * x[3] + x], "--no-fuse", TARGETS[:2])

@@ -105,3 +105,9 @@ assert not numerics.difference(outputs[0], packed) and not numerics.difference(o
 assert np.allclose(outputs[2], np.exp(x) / np.exp(x).sum(0), 1e-6, 0)
 too_few = np.zeros((3, 2, 2, 4), "f")
 kernels.refuses(BLOCKS, [x, too_few], "tiles of dimension 1 differ: 4 and 3", targets=TARGETS[:1])
+
+dynamic = (
+    BLOCKS.replace("2x4xf32", "?x4xf32").replace("[2, 4]", "[%tile, 4]").replace("@f(", "@f(%tile: index, ")
+)
+outputs, _ = kernels.run(dynamic, [np.int64(2), x, np.zeros_like(packed)], 3, "--target=all --vlen=128")
+assert not numerics.difference(outputs[0], packed) and not numerics.difference(outputs[1], x)

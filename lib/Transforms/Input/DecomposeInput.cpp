@@ -2,9 +2,11 @@
 
 #include "IndexOps.h"
 #include "Loops.h"
+#include "Packing.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Interface.h"
@@ -35,8 +37,6 @@ private:
   LogicalResult materialize(bufferization::MaterializeInDestinationOp copy);
   LogicalResult snapshot(bufferization::ToTensorOp view);
   LogicalResult requireSameShape(Value lhs, Value rhs);
-  template <typename Op>
-  LogicalResult relayout(Op blocks, function_ref<LogicalResult()> lower);
 
   Operation *op;
   ScalarBuilder b;
@@ -134,32 +134,6 @@ LogicalResult Decomposer::snapshot(bufferization::ToTensorOp view) {
   return replace(b.make<LoadOp>(view.getBuffer()));
 }
 
-/// Upstream's decompositions need the tiles' sizes, and trust the operands to
-/// hold as many tiles as it takes.
-template <typename Op>
-LogicalResult Decomposer::relayout(Op blocks,
-                                   function_ref<LogicalResult()> lower) {
-  if (!blocks.hasPureTensorSemantics() || !blocks.getInnerTiles().empty())
-    return op->emitOpError("needs tensors, and static inner tiles");
-  Value packed = blocks.getSource(), plain = blocks.getDest();
-  if (isa<linalg::PackOp>(op))
-    std::swap(packed, plain);
-  DenseMap<int64_t, OpFoldResult> tiles = blocks.getDimAndTileMapping();
-  ArrayRef<int64_t> order = blocks.getOuterDimsPerm();
-  for (int64_t outer : llvm::seq<int64_t>(shapeOf(plain.getType()).size())) {
-    int64_t dim = order.empty() ? outer : order[outer];
-    int64_t size = tiles.contains(dim) ? *getConstantIntValue(tiles[dim]) : 1;
-    Value count = divideUp(b, createExtent(b, b.getLoc(), plain, dim), size);
-    if (failed(requireEqual(
-            b, op, traceExtent(count), traceExtent(packed, outer),
-            "the needed and given tiles of dimension " + Twine(dim))))
-      return failure();
-  }
-  if (failed(lower()))
-    return op->emitOpError("has no decomposition");
-  return success();
-}
-
 LogicalResult Decomposer::run() {
   if (op->getName().getDialectNamespace() == "index")
     return replace(emitIndexOp(b, op));
@@ -167,18 +141,8 @@ LogicalResult Decomposer::run() {
       .Case<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp>(
           [&](auto o) { return loadGlobal(o.getGlobalOp(symbols)); })
       .Case([&](linalg::SoftmaxOp o) { return softmax(o); })
-      .Case([&](linalg::PackOp o) {
-        return relayout(o, [&]() -> LogicalResult {
-          return linalg::lowerPack(rewriter, o,
-                                   /*lowerPadLikeWithInsertSlice=*/false);
-        });
-      })
-      .Case([&](linalg::UnPackOp o) {
-        return relayout(o, [&]() -> LogicalResult {
-          return linalg::lowerUnPack(rewriter, o,
-                                     /*lowerUnpadLikeWithExtractSlice=*/false);
-        });
-      })
+      .Case<linalg::PackOp, linalg::UnPackOp>(
+          [](auto o) { return decomposePacking(o); })
       .Case([&](bufferization::MaterializeInDestinationOp o) {
         return materialize(o);
       })
