@@ -22,6 +22,12 @@ configure_file(tile-bench.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tile-bench @ONLY)
 add_library(TileBaselines OBJECT EXCLUDE_FROM_ALL
   bench/baselines/plain.c bench/baselines/upstream.c)
 
+# For `tools/dev lint`, which installs the clang headers that it needs.
+add_library(TileTidyScope MODULE EXCLUDE_FROM_ALL TidyScope.cpp)
+target_include_directories(TileTidyScope SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_options(TileTidyScope PRIVATE ${TILE_WARNINGS} -O0 -fno-rtti)
+set_target_properties(TileTidyScope PROPERTIES PREFIX "")
+
 # A plugin shares MLIR with the program that loads it, which takes libMLIR.
 if(MLIR IN_LIST TILE_UPSTREAM_LIBS)
   add_library(TilePlugin MODULE Plugin.cpp)

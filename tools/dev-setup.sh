@@ -7,7 +7,7 @@ build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-riscv64-linux-gnu 
   llvm-22-tools mlir-22-tools ninja-build qemu-user)
 test_packages=(dpkg-dev file python3 python3-numpy python3-venv)
 bench_packages=(python3 python3-venv)
-lint_packages=(clang-format-22 clang-tidy-22 python3-venv shellcheck)
+lint_packages=(clang-format-22 clang-tidy-22 libclang-22-dev python3-venv shellcheck)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
