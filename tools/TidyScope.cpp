@@ -1,6 +1,6 @@
 // A clang plugin that keeps clang-tidy to the project's own declarations. Its
-// checks would otherwise load all of the precompiled header, which takes several
-// times as long as checking a file.
+// checks would otherwise load all of the precompiled header, which takes
+// several times as long as checking a file.
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"

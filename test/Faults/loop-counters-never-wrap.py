@@ -48,7 +48,10 @@ for is_constant in (False, True):
       scf.forall (%i, %j) = (%from4, %from5) to (%to4, %to5) step (%step4, %step5) {{
         tile.atomic_add %ones, %hits : tensor<2xi32>, memref<2xi32>
       }}
+      scf.parallel (%i) = (%from5) to (%to5) step (%step5) {{
+        tile.atomic_add %ones, %hits : tensor<2xi32>, memref<2xi32>
+      }}
       return {", ".join(f"%r{n}#0, %r{n}#1" for n in range(len(LOOPS)))} : {types}
     }}"""
     targets = ("--target=host", "--vlen=128 --threads=2", "--target=nvvm")
-    kernels.check(source, [*inputs, np.int32([0, 5])], [*expected, np.int32([9, 14])], targets=targets)
+    kernels.check(source, [*inputs, np.int32([0, 5])], [*expected, np.int32([12, 17])], targets=targets)

@@ -45,11 +45,14 @@ static Values instantiate(OpBuilder &builder, Region &region,
 /// A reduction takes its terms in row-major order, so that its bits are fixed.
 static Values replacementOf(ScalarBuilder &b, scf::ParallelOp loop) {
   if (loop.getNumResults() == 0) {
+    // As a static bound, the lowest index would read as the mark of a dynamic
+    // one.
+    auto asValues = [](ValueRange all) {
+      return SmallVector<OpFoldResult>(all);
+    };
     auto grid = b.make<scf::ForallOp>(
-        getAsOpFoldResult(ValueRange(loop.getLowerBound())),
-        getAsOpFoldResult(ValueRange(loop.getUpperBound())),
-        getAsOpFoldResult(ValueRange(loop.getStep())), ValueRange(),
-        std::nullopt);
+        asValues(loop.getLowerBound()), asValues(loop.getUpperBound()),
+        asValues(loop.getStep()), ValueRange(), std::nullopt);
     b.setInsertionPointToStart(grid.getBody());
     return instantiate(b, loop.getRegion(), grid.getInductionVars());
   }
