@@ -1,7 +1,7 @@
 #include "tile/Compiler/Compiler.h"
 
-#include "DeviceImage.h"
-#include "Machine.h"
+#include "Codegen/DeviceImage.h"
+#include "Codegen/Machine.h"
 #include "Naming.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Target/LLVMIR/Export.h"

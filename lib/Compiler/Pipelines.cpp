@@ -1,7 +1,7 @@
 #include "tile/Compiler/Pipelines.h"
 
+#include "Codegen/Machine.h"
 #include "FoldConstants.h"
-#include "Machine.h"
 #include "Registration.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"

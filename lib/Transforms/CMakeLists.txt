@@ -1,55 +1,55 @@
 tile_add_library(TileTransforms LINKS TileDialect SOURCES
-  Aliases.cpp
-  BindInterface.cpp
-  Bufferize.cpp
+  Buffers/BindInterface.cpp
+  Buffers/Bufferize.cpp
+  Buffers/CarryInBuffers.cpp
+  Buffers/ClipWindows.cpp
+  Buffers/ElideCopies.cpp
   Buffers/Insertions.cpp
+  Buffers/Interface.cpp
   Buffers/Lives.cpp
   Buffers/MergeScratch.cpp
   Buffers/OrderOverlaps.cpp
-  Buffers/Strides.cpp
-  CNames.cpp
-  CarryInBuffers.cpp
-  Channels.cpp
-  CheckInput.cpp
+  Buffers/PlanMemory.cpp
   Checks/CountLoops.cpp
+  Checks/GuardAccesses.cpp
   Checks/GuardViews.cpp
-  ClipWindows.cpp
-  ElideCopies.cpp
-  ExpandArith.cpp
-  Extents.cpp
-  FrontEnds.cpp
-  FuseEpilogue.cpp
-  GuardAccesses.cpp
-  HoistChecks.cpp
-  InlineCalls.cpp
-  Input/Constants.cpp
+  Checks/HoistChecks.cpp
+  Fusion/FuseEpilogue.cpp
+  Grid/SerializeGrid.cpp
+  Input/CNames.cpp
+  Input/CheckInput.cpp
   Input/DecomposeInput.cpp
   Input/DropSigns.cpp
+  Input/FrontEnds.cpp
   Input/IndexOps.cpp
+  Input/InlineCalls.cpp
   Input/Loops.cpp
+  Input/NormalizeUpstream.cpp
   Input/Outputs.cpp
   Input/Packing.cpp
+  Input/Reshapes.cpp
   Input/ShareWeights.cpp
-  Interface.cpp
-  NormalizeUpstream.cpp
+  Input/Weights.cpp
   Numerics/Arithmetic.cpp
+  Numerics/ExpandArith.cpp
   Numerics/NaNs.cpp
+  Numerics/SeedBias.cpp
   Numerics/Sums.cpp
   Numerics/ZeroUndefined.cpp
-  PlanMemory.cpp
-  Reshapes.cpp
-  Scalars.cpp
-  SeedBias.cpp
-  SerializeGrid.cpp
+  Support/Aliases.cpp
+  Support/Channels.cpp
+  Support/Constants.cpp
+  Support/Extents.cpp
+  Support/Scalars.cpp
+  Support/Strides.cpp
+  Support/Views.cpp
   Threads/LaneBlocks.cpp
   Threads/LowerAtomics.cpp
   Threads/OutlineGrids.cpp
   Threads/PrepareThreads.cpp
   Threads/Slices.cpp
   Threads/SplitNests.cpp
-  Threads/Tasks.cpp
-  Views.cpp
-  Weights.cpp)
+  Threads/Tasks.cpp)
 
 add_subdirectory(AutoDiff)
 add_subdirectory(Numerics/Math)

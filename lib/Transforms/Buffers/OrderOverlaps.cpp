@@ -8,7 +8,7 @@
 
 #include "tile/Transforms/Passes.h"
 
-#include "Strides.h"
+#include "../Support/Strides.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

@@ -1,7 +1,7 @@
 // A view's type makes claims about strides that the back ends rely on.
 
-#include "../Buffers/Strides.h"
-#include "../Guards.h"
+#include "../Support/Strides.h"
+#include "Guards.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Limits.h"

@@ -3,7 +3,7 @@
 
 #include "Packing.h"
 
-#include "../Guards.h"
+#include "../Checks/Guards.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "tile/Dialect/Tile/Shapes.h"
