@@ -2,6 +2,8 @@
 
 #include "ProgressLine.h"
 #include "ToolProcess.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/Support/Timing.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Compiler/Pipelines.h"
 #include "llvm/ADT/StringExtras.h"
@@ -122,6 +124,9 @@ int tile::runCommand(
   // LLVM has an option of this name, which is taken over.
   if (cl::Option *builtin = cl::getRegisteredOptions().lookup("threads"))
     builtin->removeArgument();
+  registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
   Flags &given = flags();
   cl::HideUnrelatedOptions(optionCategory());
   cl::SetVersionPrinter(
@@ -149,6 +154,10 @@ int tile::runCommand(
 
   CompileOptions options;
   options.onProgress = [&](const std::string &stage) { progress.show(stage); };
+  options.instrument = [&](PassManager &passes) {
+    applyDefaultTimingPassManagerCLOptions(passes);
+    return succeeded(applyPassManagerCLOptions(passes));
+  };
   options.march = given.march;
   options.mtune = given.mtune;
   options.chip = given.chip;

@@ -4,6 +4,7 @@
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "tile/Compiler/Compiler.h"
+#include "tile/Compiler/Pipelines.h"
 #include "tile/Runner/Files.h"
 
 using namespace tile;
@@ -22,6 +23,41 @@ static void releaseResources(MLIRContext *context) {
     blobs.update(name, AsmResourceBlob());
 }
 
+static cl::ValuesClass phaseNames() {
+  auto named = [](Phase phase, StringRef result) {
+    return cl::OptionEnumValue{nameOf(phase), llvm::to_underlying(phase),
+                               result};
+  };
+  return cl::values(named(Phase::Input, "Checked, with one meaning everywhere"),
+                    named(Phase::Linalg, "Linalg on tensors"),
+                    named(Phase::Fusion, "The same, fused"),
+                    named(Phase::Buffers, "Linalg on buffers"),
+                    named(Phase::Target, "The target's loops or launches"),
+                    named(Phase::LLVM, "The LLVM dialect"));
+}
+
+/// The locations keep a resumed kernel's messages pointing at its source.
+static FailureOr<std::string> printAfter(ModuleOp source, Phase last,
+                                         const CompileOptions &options) {
+  OwningOpRef<ModuleOp> module = compileTo(source, last, options);
+  if (!module)
+    return failure();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module->print(stream, OpPrintingFlags().enableDebugInfo());
+  return text;
+}
+
+static FailureOr<std::string> compile(ModuleOp source, Output output,
+                                      const CompileOptions &options) {
+  std::unique_ptr<Compilation> compilation =
+      Compilation::create(source, options);
+  if (!compilation)
+    return failure();
+  releaseResources(source.getContext());
+  return compilation->emit(output);
+}
+
 int main(int argc, char **argv) {
   cl::cat ours(optionCategory());
   cl::opt<Target> target(
@@ -36,6 +72,10 @@ int main(int argc, char **argv) {
           clEnumValN(Output::Assembly, "asm", "Assembly (the default)"),
           clEnumValN(Output::Object, "obj", "An object file"),
           clEnumValN(Output::Header, "header", "A header for C and C++")));
+  cl::opt<Phase> last("compile-to", ours, phaseNames(),
+                      cl::desc("Write the MLIR after this phase"));
+  cl::opt<Phase> done("compile-from", ours, phaseNames(),
+                      cl::desc("Go on from what --compile-to wrote"));
   cl::opt<std::string> path("o", ours, cl::desc("Where to write it"),
                             cl::value_desc("OUT"), cl::init("-"));
 
@@ -45,12 +85,15 @@ int main(int argc, char **argv) {
         if (failed(checkNotAnInput(module.getContext(), path)))
           return failure();
         options.target = target;
-        std::unique_ptr<Compilation> compilation =
-            Compilation::create(module, options);
-        if (!compilation)
-          return failure();
-        releaseResources(module.getContext());
-        FailureOr<std::string> contents = compilation->emit(output);
+        if (done.getNumOccurrences() != 0)
+          options.compileFrom = done;
+        bool stops = last.getNumOccurrences() != 0;
+        if (stops && output.getNumOccurrences() != 0)
+          return emitError(UnknownLoc::get(module.getContext()),
+                           "--compile-to writes MLIR, so it takes no --emit");
+        FailureOr<std::string> contents =
+            stops ? printAfter(module, last, options)
+                  : compile(module, output, options);
         if (failed(contents))
           return failure();
         return report(module.getContext(),

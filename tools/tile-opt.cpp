@@ -48,6 +48,8 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registerDialects(registry);
+  llvm::cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "Tile " TILE_VERSION "\n"; });
   auto [input, output] =
       registerAndParseCLIOptions(argc, argv, "Tile's optimizer\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();

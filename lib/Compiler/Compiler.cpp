@@ -87,6 +87,68 @@ static std::unique_ptr<llvm::Module> translate(Operation *lowered,
   return module;
 }
 
+/// On a module that compileTo gives: the phase that it has been through.
+static constexpr llvm::StringLiteral kStoppedAttr = "tile.stopped_after";
+
+static std::string describeStop(Phase phase, Target target) {
+  return ("--compile-from=" + nameOf(phase) + " --target=" + nameOf(target))
+      .str();
+}
+
+static LogicalResult checkResumption(ModuleOp module,
+                                     const CompileOptions &options) {
+  auto stop = dyn_cast_if_present<StringAttr>(module->removeAttr(kStoppedAttr));
+  if (!stop || (options.compileFrom &&
+                stop == describeStop(*options.compileFrom, options.target)))
+    return success();
+  return emitError(UnknownLoc::get(module.getContext()),
+                   "the module is partly compiled; go on with ")
+         << stop.getValue();
+}
+
+static OwningOpRef<ModuleOp> runPhases(ModuleOp source, Phase last,
+                                       const CompileOptions &options) {
+  OwningOpRef<ModuleOp> module = source.clone();
+  if (failed(checkResumption(*module, options)) ||
+      (!options.compileFrom && failed(nameKernels(*module, options.name))) ||
+      failed(checkOptions(*module, options)) ||
+      failed(checkFitsTarget(*module, options.target)))
+    return nullptr;
+  PassManager passes(source.getContext());
+  if (options.onProgress)
+    passes.addInstrumentation(std::make_unique<PassAnnouncer>(options));
+  for (uint8_t number :
+       llvm::seq_inclusive<uint8_t>(0, llvm::to_underlying(last)))
+    if (auto phase = static_cast<Phase>(number); phase > options.compileFrom)
+      buildPhase(passes, phase, options);
+  if ((options.instrument && !options.instrument(passes)) ||
+      failed(passes.run(*module)))
+    return nullptr;
+  return module;
+}
+
+OwningOpRef<ModuleOp> tile::compileTo(ModuleOp source, Phase last,
+                                      const CompileOptions &options) {
+  Location nowhere = UnknownLoc::get(source.getContext());
+  if (last < options.compileFrom) {
+    emitError(nowhere, "the phase '") << nameOf(last) << "' comes before '"
+                                      << nameOf(*options.compileFrom) << "'";
+    return nullptr;
+  }
+  if (llvm::Error error = createMachine(options).takeError()) {
+    emitError(nowhere, toString(std::move(error)));
+    return nullptr;
+  }
+  OwningOpRef<ModuleOp> module = runPhases(source, last, options);
+  if (options.onProgress)
+    options.onProgress("");
+  if (module)
+    (*module)->setAttr(kStoppedAttr,
+                       StringAttr::get(source.getContext(),
+                                       describeStop(last, options.target)));
+  return module;
+}
+
 std::unique_ptr<Compilation>
 Compilation::create(ModuleOp source, const CompileOptions &options) {
   MLIRContext *context = source.getContext();
@@ -99,22 +161,13 @@ Compilation::create(ModuleOp source, const CompileOptions &options) {
     emitError(UnknownLoc::get(context), toString(std::move(error)));
     return nullptr;
   }
-  OwningOpRef<ModuleOp> lowered = source.clone();
-  if (failed(nameKernels(*lowered, options.name)) ||
-      failed(checkOptions(*lowered, options)) ||
-      failed(checkFitsTarget(*lowered, options.target)))
-    return nullptr;
-
   result->onProgress = options.onProgress;
   llvm::scope_exit pause([&] {
     if (options.onProgress)
       options.onProgress("");
   });
-  PassManager passes(context);
-  if (options.onProgress)
-    passes.addInstrumentation(std::make_unique<PassAnnouncer>(options));
-  buildPipeline(passes, options);
-  if (failed(passes.run(*lowered)))
+  OwningOpRef<ModuleOp> lowered = runPhases(source, Phase::LLVM, options);
+  if (!lowered)
     return nullptr;
   result->interfaces = readInterfaces(*lowered);
   result->announce("optimizing LLVM IR");

@@ -16,8 +16,7 @@ static void addToFunctions(OpPassManager &module, std::unique_ptr<Pass> pass) {
   module.addNestedPass<func::FuncOp>(std::move(pass));
 }
 
-void tile::buildBufferPipeline(OpPassManager &module,
-                               const CompileOptions &options) {
+static void buildInput(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createCheckInputPass());
   module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
@@ -33,6 +32,9 @@ void tile::buildBufferPipeline(OpPassManager &module,
     module.addPass(createFoldConstantsPass());
   addToFunctions(module, createGuardAccessesPass());
   addToFunctions(module, createCountLoopsPass());
+}
+
+static void buildLinalg(OpPassManager &module, const CompileOptions &options) {
   if (options.target == Target::NVVM)
     module.addPass(createPrepareGridPass());
   else if (options.threads)
@@ -43,8 +45,14 @@ void tile::buildBufferPipeline(OpPassManager &module,
   addToFunctions(module, createCarryInBuffersPass());
   module.addPass(createBindInterfacePass());
   addToFunctions(module, createHoistChecksPass());
+}
+
+static void buildFusion(OpPassManager &module, const CompileOptions &options) {
   if (options.fuse)
     addToFunctions(module, createFuseEpiloguePass());
+}
+
+static void buildBuffers(OpPassManager &module, const CompileOptions &) {
   module.addPass(createBufferizePass());
   addToFunctions(module, createElideCopiesPass());
   addToFunctions(module, createOrderOverlapsPass());
@@ -70,8 +78,7 @@ static void buildVectorization(OpPassManager &module,
   module.addPass(createConvertLinalgToRVVPass(vector));
 }
 
-void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
-  buildBufferPipeline(module, options);
+static void buildTarget(OpPassManager &module, const CompileOptions &options) {
   if (options.target == Target::NVVM) {
     addToFunctions(module, createConvertLinalgToGPUPass({options.chip}));
     addToFunctions(module, createPlanMemoryPass({/*stackBytes=*/-1}));
@@ -89,6 +96,9 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
     buildVectorization(module, options);
   addToFunctions(module, createMergeScratchPass());
   module.addPass(createConvertToLoopsPass());
+}
+
+static void buildLLVM(OpPassManager &module, const CompileOptions &options) {
   addToFunctions(module, createExpandArithPass());
   addToFunctions(module, createLowerViewsPass());
   addToFunctions(module, createLowerAffinePass());
@@ -103,6 +113,43 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createConvertKernelToLLVMPass(
       {options.symbolPrefix, options.recordExtents}));
   module.addPass(createReconcileUnrealizedCastsPass());
+}
+
+/// In the order of Phase.
+static constexpr std::array<std::pair<StringRef, decltype(&buildInput)>, 6>
+    kPhases{{{"input", buildInput},
+             {"linalg", buildLinalg},
+             {"fusion", buildFusion},
+             {"buffers", buildBuffers},
+             {"target", buildTarget},
+             {"llvm", buildLLVM}}};
+
+StringRef tile::nameOf(Phase phase) {
+  return kPhases[llvm::to_underlying(phase)].first;
+}
+
+StringRef tile::nameOf(Target target) {
+  return target == Target::RVV    ? "rvv"
+         : target == Target::Host ? "host"
+                                  : "nvvm";
+}
+
+void tile::buildPhase(OpPassManager &module, Phase phase,
+                      const CompileOptions &options) {
+  kPhases[llvm::to_underlying(phase)].second(module, options);
+}
+
+void tile::buildBufferPipeline(OpPassManager &module,
+                               const CompileOptions &options) {
+  for (Phase phase :
+       {Phase::Input, Phase::Linalg, Phase::Fusion, Phase::Buffers})
+    buildPhase(module, phase, options);
+}
+
+void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
+  buildBufferPipeline(module, options);
+  buildTarget(module, options);
+  buildLLVM(module, options);
 }
 
 namespace {
@@ -157,24 +204,35 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   }
 };
 
+struct BufferPipelineFlags : PipelineFlags {
+  Option<Target> target{
+      *this, "target", llvm::cl::desc("The back end that will follow"),
+      llvm::cl::init(Target::Host),
+      llvm::cl::values(clEnumValN(Target::RVV, "rvv", "RISC-V Vector"),
+                       clEnumValN(Target::NVVM, "nvvm", "NVIDIA GPUs"),
+                       clEnumValN(Target::Host, "host", "This machine"))};
+};
+
 } // namespace
 
-static void registerPipeline(StringRef name, StringRef summary, Target target,
-                             decltype(&buildPipeline) build) {
+static void registerPipeline(StringRef name, StringRef summary, Target target) {
   PassPipelineRegistration<PipelineFlags>(
       name, summary, [=](OpPassManager &module, const PipelineFlags &flags) {
-        build(module, flags.with(target));
+        buildPipeline(module, flags.with(target));
       });
 }
 
 void tile::registerPipelines() {
-  registerPipeline("tile-to-buffers", "Lower to fused linalg on buffers",
-                   Target::Host, buildBufferPipeline);
+  PassPipelineRegistration<BufferPipelineFlags>(
+      "tile-to-buffers", "Lower to fused linalg on buffers",
+      [](OpPassManager &module, const BufferPipelineFlags &flags) {
+        buildBufferPipeline(module, flags.with(flags.target));
+      });
   registerPipeline("tile-to-rvv", "Lower to LLVM with RISC-V Vector intrinsics",
-                   Target::RVV, buildPipeline);
+                   Target::RVV);
   registerPipeline("tile-to-nvvm",
                    "Lower to NVVM kernels and the code that launches them",
-                   Target::NVVM, buildPipeline);
+                   Target::NVVM);
   registerPipeline("tile-to-host", "Lower to LLVM with plain loops",
-                   Target::Host, buildPipeline);
+                   Target::Host);
 }

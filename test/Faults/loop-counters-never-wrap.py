@@ -55,3 +55,17 @@ for is_constant in (False, True):
     }}"""
     targets = ("--target=host", "--vlen=128 --threads=2", "--target=nvvm")
     kernels.check(source, [*inputs, np.int32([0, 5])], [*expected, np.int32([12, 17])], targets=targets)
+
+WIDE = f"""
+func.func @f(%x: f32, %step: index) -> f32 {{
+  %from = arith.constant {-MOST} : index
+  %to = arith.constant {MOST} : index
+  %r = scf.for %i = %from to %to step %step iter_args(%sum = %x) -> f32 {{
+    %next = arith.addf %sum, %x : f32
+    scf.yield %next : f32
+  }}
+  return %r : f32
+}}"""
+gradient = kernels.tool("tile-opt", "--tile-vjp=func=f", source=WIDE)
+inputs = [np.float32(3), np.int64(2**62), np.float32(1)]
+kernels.check(gradient, inputs, [np.float32(5)], "--entry=f_vjp", kernels.TARGETS[:1])

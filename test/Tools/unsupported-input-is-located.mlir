@@ -107,3 +107,43 @@ func.func @hides_a_write(%x: f32, %m: memref<f32>) attributes {
 
 // expected-error @+1 {{repeats one value more than 2^26 times}}
 memref.global constant @ones : memref<100000000000xf32> = dense<1.0>
+
+// -----
+
+#each = affine_map<(i) -> (i)>
+func.func @marked_product(%x: memref<4xf32>, %y: memref<4xf32>) {
+  // expected-error @+1 {{is marked 'tile.atomic', but does not just add one buffer to another}}
+  linalg.generic {indexing_maps = [#each, #each], iterator_types = ["parallel"]}
+      ins(%x : memref<4xf32>) outs(%y : memref<4xf32>) attrs = {tile.atomic} {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.mulf %a, %b : f32
+    linalg.yield %c : f32
+  }
+  return
+}
+
+// -----
+
+#none = affine_map<() -> ()>
+func.func @lanes_of_products(%x: memref<9xf32>, %y: memref<f32>, %one: f32) {
+  // expected-error @+1 {{adds its lanes together, so its step must add a term}}
+  tile.fused lanes ins(%x : memref<9xf32>) outs(%y : memref<f32>) {
+  ^bb0(%in: memref<9xf32>, %out: memref<f32>, %acc: memref<f32>):
+    linalg.generic {indexing_maps = [#none], iterator_types = []} outs(%acc : memref<f32>) {
+    ^bb0(%unused: f32):
+      linalg.yield %one : f32
+    }
+    linalg.generic {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> ()>], iterator_types = ["reduction"]}
+        ins(%in : memref<9xf32>) outs(%acc : memref<f32>) {
+    ^bb0(%a: f32, %product: f32):
+      %next = arith.mulf %product, %a : f32
+      linalg.yield %next : f32
+    }
+    linalg.generic {indexing_maps = [#none, #none], iterator_types = []}
+        ins(%acc : memref<f32>) outs(%out : memref<f32>) {
+    ^bb0(%product: f32, %unused: f32):
+      linalg.yield %product : f32
+    }
+  }
+  return
+}

@@ -41,6 +41,11 @@ OwningOpRef<ModuleOp> loadSource(StringRef path, llvm::SourceMgr &sources,
 /// and fails if a public function is left with a name that C cannot take.
 LogicalResult nameKernels(ModuleOp module, StringRef name);
 
+/// A copy of `source` as it stands after `last`, or null after an error. With
+/// `CompileOptions::compileFrom`, compiling that goes on where this stopped.
+OwningOpRef<ModuleOp> compileTo(ModuleOp source, Phase last,
+                                const CompileOptions &options);
+
 /// A module's kernels, lowered for one target.
 class Compilation {
 public:

@@ -8,6 +8,10 @@
 #include <optional>
 #include <string>
 
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
 namespace tile {
 
 enum class Target : uint8_t { RVV, Host, NVVM };
@@ -15,6 +19,10 @@ enum class Target : uint8_t { RVV, Host, NVVM };
 /// Whose rules round the upstream ops. Either gives the same bits on every
 /// target.
 enum class Numerics : uint8_t { Upstream, Tile };
+
+/// The parts of the pipeline, in order. docs/architecture.md says what holds
+/// after each.
+enum class Phase : uint8_t { Input, Linalg, Fusion, Buffers, Target, LLVM };
 
 /// Zero leaves a choice to the compiler. No schedule changes a result's bits.
 struct ScheduleOverride {
@@ -66,6 +74,11 @@ struct CompileOptions {
   /// If set, it is told of each stage as it starts, and gets an empty string
   /// when the work pauses. Passes may call it from several threads at once.
   std::function<void(const std::string &stage)> onProgress;
+  /// If set, the module has been through this phase with these options already.
+  std::optional<Phase> compileFrom;
+  /// If set, it may add timing, printing and the like before the passes run.
+  /// It returns false after reporting an error.
+  std::function<bool(mlir::PassManager &)> instrument;
 };
 
 } // namespace tile

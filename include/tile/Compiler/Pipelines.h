@@ -24,6 +24,14 @@ void buildBufferPipeline(OpPassManager &module, const CompileOptions &options);
 /// From a source module to the LLVM dialect, for the options' target.
 void buildPipeline(OpPassManager &module, const CompileOptions &options);
 
+/// The passes of one phase. The pipelines above are these in order.
+void buildPhase(OpPassManager &module, Phase phase,
+                const CompileOptions &options);
+
+/// As flags spell them.
+StringRef nameOf(Phase phase);
+StringRef nameOf(Target target);
+
 /// Reads the value of a flag like `--threads[=N]`, which is zero if left out.
 struct OptionalCountParser : llvm::cl::parser<unsigned> {
   using parser::parser;

@@ -61,7 +61,7 @@ def ConvertLinalgToGPUPass : Pass<"convert-linalg-to-gpu", "func::FuncOp"> {
 }
 
 def OutlineKernelsPass : Pass<"tile-outline-kernels", "ModuleOp"> {
-  let summary = "Move the launches' bodies and the constants into one gpu.module";
+  let summary = "Move the launches' bodies into one gpu.module, equal ones only once";
   let dependentDialects = ["gpu::GPUDialect"];
 }
 

@@ -1,6 +1,5 @@
 #include "Normalize.h"
 
-#include "../Checks/CountLoops.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -97,11 +96,6 @@ void tile::normalizeForDifferentiation(func::FuncOp function) {
   function.walk([](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case([](scf::ForallOp grid) { moveResultsToBuffers(grid); })
-        // Simplifying the function would miscount a loop that could wrap.
-        .Case([](scf::ForOp loop) {
-          if (getConstantIntValue(loop.getStep()).value_or(0) > 0)
-            countIterations(loop);
-        })
         .Case([](tensor::PadOp pad) { padByInsertion(pad); })
         .Case([](memref::CopyOp copy) { copyThroughTile(copy); })
         // The way back still needs the buffer, and lowering frees it anyway.

@@ -10,34 +10,31 @@
 
 using namespace tile;
 
+static bool isPlainTile(Type type) {
+  auto tile = dyn_cast<RankedTensorType>(type);
+  return tile && !tile.getEncoding();
+}
+
 static bool isInsertion(Operation *op) {
   return isa_and_present<tensor::InsertSliceOp, tensor::InsertOp>(op);
 }
 
-static OpOperand &destOf(Operation *insertion) {
-  return insertion->getOpOperand(1);
+/// The tensor that an insertion changes, or that a cast passes on.
+static OpOperand &destOf(Operation *link) {
+  return link->getOpOperand(isInsertion(link) ? 1 : 0);
 }
 
-/// The insertion that goes on with the result of this one, if that comes after
-/// all its other uses, and those only take a part of it.
-static Operation *nextInChain(Operation *insertion) {
-  Block *block = insertion->getBlock();
+/// The last op of the block that goes on with the result of `link`, or null.
+static Operation *nextInChain(Operation *link) {
   Operation *next = nullptr;
-  for (OpOperand &use : insertion->getUses()) {
+  for (OpOperand &use : link->getUses()) {
     Operation *user = use.getOwner();
-    if (isa<tensor::ExtractSliceOp, tensor::ExtractOp>(user))
-      continue;
-    if (next || !isInsertion(user) || &use != &destOf(user) ||
-        user->getBlock() != block)
-      return nullptr;
-    next = user;
+    if ((isInsertion(user) || isa<tensor::CastOp>(user)) &&
+        &use == &destOf(user) && user->getBlock() == link->getBlock() &&
+        (!next || next->isBeforeInBlock(user)))
+      next = user;
   }
-  auto comesFirst = [&](Operation *user) {
-    Operation *position = block->findAncestorOpInBlock(*user);
-    return user == next || (position && position->isBeforeInBlock(next));
-  };
-  return next && llvm::all_of(insertion->getUsers(), comesFirst) ? next
-                                                                 : nullptr;
+  return next;
 }
 
 static void loadPart(Operation *extraction, Value buffer) {
@@ -63,6 +60,27 @@ static void storePart(Operation *insertion, Value buffer) {
                             cast<tensor::InsertOp>(insertion).getIndices());
 }
 
+/// Gives the uses of `link`, other than by `next`, what the buffer holds now.
+static void loadVersion(Operation *link, Operation *next, Value buffer) {
+  ScalarBuilder b(link);
+  Value whole;
+  for (OpOperand *use :
+       llvm::to_vector(llvm::make_pointer_range(link->getUses()))) {
+    Operation *user = use->getOwner();
+    if (next && use == &destOf(next))
+      continue;
+    Operation *position = link->getBlock()->findAncestorOpInBlock(*user);
+    if (next && isa<tensor::ExtractSliceOp, tensor::ExtractOp>(user) &&
+        position && position->isBeforeInBlock(next)) {
+      loadPart(user, buffer);
+      continue;
+    }
+    if (!whole)
+      whole = b.make<LoadOp>(use->get().getType(), buffer, ValueRange());
+    use->set(whole);
+  }
+}
+
 static void storeChain(ArrayRef<Operation *> chain) {
   ScalarBuilder b(chain.front());
   Value start = destOf(chain.front()).get();
@@ -70,31 +88,27 @@ static void storeChain(ArrayRef<Operation *> chain) {
       bufferFor(start.getType()), createDynamicExtents(b, b.getLoc(), start));
   if (!start.getDefiningOp<tensor::EmptyOp>())
     b.make<StoreOp>(start, buffer, ValueRange());
-  for (Operation *insertion : chain) {
-    storePart(insertion, buffer);
-    if (insertion != chain.back())
-      for (Operation *user : llvm::to_vector(insertion->getUsers()))
-        if (!isInsertion(user))
-          loadPart(user, buffer);
+  for (auto [position, link] : llvm::enumerate(chain)) {
+    if (isInsertion(link))
+      storePart(link, buffer);
+    loadVersion(link, link == chain.back() ? nullptr : chain[position + 1],
+                buffer);
   }
-  b.setInsertionPoint(chain.back());
-  chain.back()->replaceAllUsesWith(b.make<LoadOp>(buffer));
-  for (Operation *insertion : llvm::reverse(chain))
-    insertion->erase();
+  for (Operation *link : llvm::reverse(chain))
+    link->erase();
 }
 
 void tile::storeInsertions(Operation *root) {
   SmallVector<SmallVector<Operation *>> chains;
   DenseSet<Operation *> taken;
   root->walk([&](Operation *op) {
-    if (!isInsertion(op) || taken.contains(op) ||
-        cast<RankedTensorType>(op->getResultTypes()[0]).getEncoding())
+    if (!isInsertion(op) || taken.contains(op))
       return;
     SmallVector<Operation *> chain;
-    for (; op; op = nextInChain(op))
+    for (; op && isPlainTile(op->getResultTypes()[0]); op = nextInChain(op))
       chain.push_back(op);
     taken.insert_range(chain);
-    if (chain.size() > 1)
+    if (llvm::count_if(chain, isInsertion) > 1)
       chains.push_back(std::move(chain));
   });
   llvm::for_each(chains, storeChain);

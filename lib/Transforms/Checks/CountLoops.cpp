@@ -1,6 +1,5 @@
 #include "tile/Transforms/Passes.h"
 
-#include "CountLoops.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Limits.h"
@@ -21,7 +20,7 @@ static bool isModest(OpFoldResult index) {
 }
 
 /// The counter's last value is the first at or past the end, and must fit. So
-/// must the distance between the bounds, or upstream's folds miscount.
+/// must the distance between the bounds.
 static bool mayWrap(OpFoldResult start, OpFoldResult end, OpFoldResult step) {
   if (isZeroInteger(start) && isOneInteger(step))
     return false;
@@ -41,7 +40,7 @@ static void recomputeCounter(Value number, Value from, Value step, Type type) {
     use->set(counter);
 }
 
-void tile::countIterations(scf::ForOp loop) {
+static void countLoop(scf::ForOp loop) {
   Type type = loop.getStep().getType();
   bool isUnsigned = loop.getUnsignedCmp();
   if (type.isIndex() && !isUnsigned &&
@@ -94,7 +93,7 @@ namespace {
 
 struct CountLoops : tile::impl::CountLoopsPassBase<CountLoops> {
   void runOnOperation() override {
-    getOperation().walk(countIterations);
+    getOperation().walk(countLoop);
     getOperation().walk(countGrid);
   }
 };

@@ -5,8 +5,11 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/Tile/Marks.h"
+#include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/CNames.h"
 #include "tile/Transforms/FrontEnds.h"
@@ -188,6 +191,44 @@ static LogicalResult checkAllocation(Operation *op) {
   return success();
 }
 
+/// Whether `next` is `sum` plus something that does not depend on it.
+static bool isSum(Value sum, Value next) {
+  Operation *op = next.getDefiningOp();
+  if (!op || !sum.hasOneUse() || *sum.user_begin() != op)
+    return false;
+  return isa<arith::AddFOp, arith::AddIOp>(op) ||
+         (isa<arith::SubFOp, arith::SubIOp>(op) && op->getOperand(0) == sum) ||
+         (isa<math::FmaOp>(op) && op->getOperand(2) == sum);
+}
+
+/// Back ends add the lanes together, and add a marked op's input to its output,
+/// whatever the bodies say.
+static LogicalResult checkImpliedSums(Operation *op) {
+  bool isAtomic = op->hasAttr(kAtomicAttr);
+  std::optional<Nest> nest =
+      isAtomic || isa<FusedOp>(op) ? Nest::read(op) : std::nullopt;
+  if (nest && nest->laneOrder &&
+      !isSum(nest->step.accumulatorIn, nest->step.accumulatorOut))
+    return op->emitOpError("adds its lanes together, so its step must add a "
+                           "term to the accumulator");
+  if (!isAtomic)
+    return success();
+  auto add = dyn_cast<linalg::GenericOp>(op);
+  if (nest && add && add.hasPureBufferSemantics() &&
+      op->getNumOperands() == 2 &&
+      llvm::all_of(add.getIndexingMapsArray(),
+                   std::mem_fn(&AffineMap::isIdentity)) &&
+      nest->finish.computation().size() == 1 &&
+      isa<arith::AddFOp, arith::AddIOp>(add.getBody()->front()) &&
+      add.getBody()->getArgument(0).hasOneUse() &&
+      isSum(add.getBody()->getArgument(1), nest->finish.writes[0].element))
+    return success();
+  return op->emitOpError("is marked '")
+         << kAtomicAttr
+         << "', but does not just add one buffer to another; use "
+            "'tile.atomic_add'";
+}
+
 static bool isNestedTooDeeply(Operation *op) {
   size_t depth = 0;
   while ((op = op->getParentOp()) && !isa<func::FuncOp, ModuleOp>(op))
@@ -228,7 +269,8 @@ static LogicalResult checkOp(Operation *op) {
   if (llvm::any_of(op->getRegions(),
                    [](Region &r) { return r.getBlocks().size() > 1; }))
     return op->emitOpError("must have one block a region");
-  if (failed(checkTypes(op, op->getResultTypes())))
+  if (failed(checkTypes(op, op->getResultTypes())) ||
+      failed(checkImpliedSums(op)))
     return failure();
   return isa<arith::ConstantOp>(op) ? checkWeights(op) : success();
 }

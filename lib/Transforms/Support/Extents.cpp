@@ -170,6 +170,40 @@ static LogicalResult dropPassedCheck(RequireOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream counts a loop's trips in its own signed type.
+static bool wouldBeMiscounted(scf::ForOp loop) {
+  APInt from, to, step;
+  if (matchPattern(loop.getStep(), m_ConstantInt(&step)) && step.isNegative())
+    return true;
+  if (!matchPattern(loop.getLowerBound(), m_ConstantInt(&from)) ||
+      !matchPattern(loop.getUpperBound(), m_ConstantInt(&to)))
+    return false;
+  bool overflows = false;
+  std::ignore = to.ssub_ov(from, overflows);
+  return overflows ||
+         (loop.getUnsignedCmp() && (from.isNegative() || to.isNegative()));
+}
+
+namespace {
+
+/// One of upstream's patterns for scf.for, on the loops that it gets right.
+struct UnlessMiscounted : OpRewritePattern<scf::ForOp> {
+  explicit UnlessMiscounted(std::unique_ptr<RewritePattern> pattern)
+      : OpRewritePattern(pattern->getContext(), pattern->getBenefit()),
+        pattern(std::move(pattern)) {}
+
+  LogicalResult matchAndRewrite(scf::ForOp loop,
+                                PatternRewriter &rewriter) const override {
+    if (wouldBeMiscounted(loop))
+      return rewriter.notifyMatchFailure(loop, "its bounds are too far apart");
+    return pattern->matchAndRewrite(loop, rewriter);
+  }
+
+  std::unique_ptr<RewritePattern> pattern;
+};
+
+} // namespace
+
 void tile::simplify(Operation *op) {
   MLIRContext *context = op->getContext();
   RewritePatternSet patterns(context);
@@ -177,7 +211,13 @@ void tile::simplify(Operation *op) {
   patterns.add(foldDim<memref::DimOp>, /*benefit=*/10);
   patterns.add(dropPassedCheck);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
-  scf::ForOp::getCanonicalizationPatterns(patterns, context);
+  RewritePatternSet ofLoops(context);
+  scf::ForOp::getCanonicalizationPatterns(ofLoops, context);
+  for (std::unique_ptr<RewritePattern> &pattern : ofLoops.getNativePatterns())
+    if (pattern->getRootKind() == OperationName("scf.for", context))
+      patterns.add<UnlessMiscounted>(std::move(pattern));
+    else
+      patterns.add(std::move(pattern));
   scf::IfOp::getCanonicalizationPatterns(patterns, context);
   FrozenRewritePatternSet frozen(std::move(patterns));
   GreedyRewriteConfig config;
