@@ -51,10 +51,13 @@ for is_constant in (False, True):
       scf.parallel (%i) = (%from5) to (%to5) step (%step5) {{
         tile.atomic_add %ones, %hits : tensor<2xi32>, memref<2xi32>
       }}
+      affine.for %i = {-MOST} to {MOST} step {2**62} {{
+        tile.atomic_add %ones, %hits : tensor<2xi32>, memref<2xi32>
+      }}
       return {", ".join(f"%r{n}#0, %r{n}#1" for n in range(len(LOOPS)))} : {types}
     }}"""
     targets = ("--target=host", "--vlen=128 --threads=2", "--target=nvvm")
-    kernels.check(source, [*inputs, np.int32([0, 5])], [*expected, np.int32([12, 17])], targets=targets)
+    kernels.check(source, [*inputs, np.int32([0, 5])], [*expected, np.int32([16, 21])], targets=targets)
 
 WIDE = f"""
 func.func @f(%x: f32, %step: index) -> f32 {{

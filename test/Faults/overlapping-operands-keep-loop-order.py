@@ -50,3 +50,17 @@ func.func @f(%m: memref<50x100xf32>) {
 """
 assembly = kernels.tool("tile-compile", "-", source=BLOCKS)
 assert "vse32" in assembly and "fsw" not in assembly
+
+# A sum in the lane order reads what its input held before.
+INTO_ITSELF = """
+func.func @f(%m: memref<9x9xf32>) {
+  %row = memref.subview %m[8, 0] [1, 9] [1, 1] : memref<9x9xf32> to memref<9xf32, strided<[1], offset: 72>>
+  linalg.reduce { arith.addf } ins(%m : memref<9x9xf32>) outs(%row : memref<9xf32, strided<[1], offset: 72>>) dimensions = [1]
+  return
+}
+"""
+before = np.float32(square)
+kernels.check(INTO_ITSELF, [before], [np.vstack([before[:8], before[8] + before.sum(1)])], "--numerics=tile")
+
+# The tests for overlap are input like any other.
+kernels.tool("tile-compile", "-", source=kernels.tool("tile-opt", "--tile-to-buffers", source=SOURCE))

@@ -37,6 +37,6 @@ assert "'input' comes before 'fusion'" in stderr_of(fused, "--compile-from=fusio
 
 assert "Total Execution Time" in stderr_of(SOURCE, "--compile-to=input", "--mlir-timing")
 assert "IR Dump After GuardAccesses" in stderr_of(SOURCE, "--compile-to=input", "--mlir-print-ir-after-all")
-assert "scf.forall" in kernels.tool("tile-opt", "--tile-to-buffers=target=nvvm", source=SOURCE)
-assert "scf.forall" not in kernels.tool("tile-opt", "--tile-to-buffers", source=SOURCE)
+assert "scf.forall (" in kernels.tool("tile-opt", "--tile-to-buffers=target=nvvm", source=SOURCE)
+assert "scf.forall (" not in kernels.tool("tile-opt", "--tile-to-buffers", source=SOURCE)
 assert "Tile " in kernels.tool("tile-opt", "--version", source="")

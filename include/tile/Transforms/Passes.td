@@ -11,15 +11,16 @@ class TilePass<string flag, string op = "func::FuncOp"> : Pass<flag, op> {
 def CheckInputPass : TilePass<"tile-check-input", "ModuleOp"> {
   let summary = "Refuse what no target can compile";
   let description = [{
-    Reports foreign ops, unranked or oversized types, calls without a body and
-    public functions that C cannot name or call, each at its source location.
+    Reports foreign ops, unranked or oversized types, and public functions that
+    C cannot name or call, each at its source location.
   }];
 }
 
 def InlineCallsPass : TilePass<"tile-inline-calls", "ModuleOp"> {
   let summary = "Inline every call and drop the private functions";
   let description = [{
-    Later passes then see which buffers are the same. Recursion is an error.
+    Later passes then see which buffers are the same. Recursion is an error, and so
+    is a call without a body.
   }];
 }
 

@@ -81,6 +81,29 @@ static bool hasOrderedBody(DestinationStyleOpInterface op) {
   return op->getRegion(0).walk(visit).wasInterrupted();
 }
 
+static bool mayClash(DestinationStyleOpInterface op, OpOperand &operand,
+                     OpOperand &output) {
+  Value other = operand.get(), written = output.get();
+  return &operand != &output && isa<MemRefType>(other.getType()) &&
+         mayShareRoot(other, written) &&
+         !(op.isDpsInput(&operand) && isSameView(other, written) &&
+           worksInPlace(op, other, written));
+}
+
+/// Lets `read` see the values from before its op, whatever that writes to
+/// `target`.
+static void readCopyUnlessDisjoint(OpOperand &read, Value target) {
+  ScalarBuilder b(read.getOwner());
+  Value source = read.get();
+  if (matchPattern(areDisjoint(b, withoutWindow(source), withoutWindow(target)),
+                   m_One()))
+    return;
+  Value old = b.make<memref::AllocOp>(
+      bufferFor(source.getType()), createDynamicExtents(b, b.getLoc(), source));
+  b.make<memref::CopyOp>(source, old);
+  read.set(old);
+}
+
 /// Whether no iteration touches what another writes, or null if none ever does.
 static Value areIndependent(ScalarBuilder &b, DestinationStyleOpInterface op) {
   if (hasOrderedBody(op))
@@ -91,15 +114,10 @@ static Value areIndependent(ScalarBuilder &b, DestinationStyleOpInterface op) {
     Value written = output.get();
     if (mayRepeatElements(written))
       require(Strides::of(b, withoutWindow(written)).areNested(b));
-    for (OpOperand &operand : op->getOpOperands()) {
-      Value other = operand.get();
-      if (&operand == &output || !isa<MemRefType>(other.getType()) ||
-          !mayShareRoot(other, written) ||
-          (op.isDpsInput(&operand) && isSameView(other, written) &&
-           worksInPlace(op, other, written)))
-        continue;
-      require(areDisjoint(b, withoutWindow(other), withoutWindow(written)));
-    }
+    for (OpOperand &operand : op->getOpOperands())
+      if (mayClash(op, operand, output))
+        require(areDisjoint(b, withoutWindow(operand.get()),
+                            withoutWindow(written)));
   }
   return all;
 }
@@ -157,13 +175,19 @@ static void keepOrder(DestinationStyleOpInterface op) {
   // A grid's atomic adds may share elements.
   if (op->hasAttr(kAtomicAttr) && op->getParentOfType<scf::ForallOp>())
     return;
+  // A tile.fused has no plain loops at this level, so it reads as a copy does.
+  if (isa<FusedOp>(op))
+    for (OpOperand *input : op.getDpsInputOperands())
+      for (OpOperand &output : op.getDpsInitsMutable())
+        if (mayClash(op, *input, output))
+          readCopyUnlessDisjoint(*input, output.get());
   ScalarBuilder b(op);
   Value isFree = areIndependent(b, op);
   if (!isFree || matchPattern(isFree, m_One()))
     return;
   auto nest = dyn_cast<linalg::LinalgOp>(op.getOperation());
   if (!nest) {
-    b.make<RequireOp>(isFree, "a reduction's output overlaps its operands",
+    b.make<RequireOp>(isFree, "elements of a reduction's outputs overlap",
                       ValueRange());
     return;
   }
@@ -182,22 +206,14 @@ static void keepOrder(DestinationStyleOpInterface op) {
 
 /// A copy moves the values that its source held before it.
 static void keepOrder(memref::CopyOp copy) {
-  ScalarBuilder b(copy);
-  Value source = copy.getSource(), target = copy.getTarget();
-  if (mayShareRoot(source, target) &&
-      !matchPattern(
-          areDisjoint(b, withoutWindow(source), withoutWindow(target)),
-          m_One())) {
-    Value old =
-        b.make<memref::AllocOp>(bufferFor(source.getType()),
-                                createDynamicExtents(b, b.getLoc(), source));
-    b.make<memref::CopyOp>(source, old);
-    copy.getSourceMutable().set(source = old);
-  }
+  Value target = copy.getTarget();
+  if (mayShareRoot(copy.getSource(), target))
+    readCopyUnlessDisjoint(copy.getSourceMutable(), target);
   if (!mayRepeatElements(target))
     return;
-  linalg::GenericOp loops =
-      linalg::makeMemRefCopyOp(b, b.getLoc(), source, target);
+  OpBuilder builder(copy);
+  linalg::GenericOp loops = linalg::makeMemRefCopyOp(builder, copy.getLoc(),
+                                                     copy.getSource(), target);
   copy.erase();
   keepOrder(loops);
 }

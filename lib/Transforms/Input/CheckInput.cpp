@@ -87,6 +87,22 @@ static bool onlyChangesSign(Operation *op) {
                      llvm::map_range(op->getResultTypes(), withoutSign));
 }
 
+/// Tile's own checks look at strides and compare addresses. No result can
+/// depend on where a buffer is.
+static bool onlyInspectsBuffer(Operation *op) {
+  if (auto layout = dyn_cast<memref::ExtractStridedMetadataOp>(op))
+    return layout.getBaseBuffer().use_empty();
+  return isa<memref::ExtractAlignedPointerAsIndexOp>(op) &&
+         llvm::all_of(op->getUsers(), [](Operation *user) {
+           auto test = dyn_cast<arith::CmpIOp>(user);
+           return test && test.getPredicate() == arith::CmpIPredicate::eq &&
+                  llvm::all_of(user->getOperands(), [](Value address) {
+                    return address.getDefiningOp<
+                        memref::ExtractAlignedPointerAsIndexOp>();
+                  });
+         });
+}
+
 static bool isSupported(Operation *op) {
   StringRef name = op->getName().stripDialect();
   auto oneOf = [&](std::initializer_list<StringRef> names) {
@@ -242,7 +258,7 @@ static LogicalResult checkOp(Operation *op) {
            << kMaxRegionDepth << " loops, branches and other regions";
   if (isTargetCode(op))
     return success();
-  if (!isSupported(op)) {
+  if (!isSupported(op) && !onlyInspectsBuffer(op)) {
     StringRef cure = explainLeftover(op->getName().getDialectNamespace());
     return op->emitOpError(cure.empty() ? "is not supported in a kernel"
                                         : cure);

@@ -22,7 +22,10 @@ static LogicalResult lowerAffine(Operation *root) {
   target.addLegalOp<affine::AffineApplyOp, affine::AffineMinOp,
                     affine::AffineMaxOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return applyPartialConversion(root, target, std::move(patterns));
+  // The folder of affine.for miscounts a loop whose bounds are far apart.
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  return applyPartialConversion(root, target, std::move(patterns), config);
 }
 
 /// Copies `block`'s ops, and returns the operands of its terminator.

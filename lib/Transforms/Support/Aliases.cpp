@@ -147,6 +147,11 @@ static SmallVector<Value> forwardedNames(OpOperand &use) {
   return names;
 }
 
+static bool leavesElementsAlone(Operation *op) {
+  return isa<memref::DimOp, memref::DeallocOp,
+             memref::ExtractAlignedPointerAsIndexOp>(op);
+}
+
 static bool mayWrite(OpOperand &use) {
   Operation *op = use.getOwner();
   if (auto structured = dyn_cast<DestinationStyleOpInterface>(op))
@@ -163,8 +168,7 @@ SmallVector<BufferUse> tile::accessesWithin(Operation *op, Value root) {
   op->walk([&](Operation *inner) {
     for (OpOperand &use : inner->getOpOperands())
       if (isa<MemRefType>(use.get().getType()) && rootOf(use.get()) == root &&
-          !isa<memref::DimOp, memref::DeallocOp>(inner) &&
-          forwardedNames(use).empty())
+          !leavesElementsAlone(inner) && forwardedNames(use).empty())
         accesses.push_back({&use, mayWrite(use)});
   });
   return accesses;
@@ -177,7 +181,7 @@ BufferUses BufferUses::of(Value root) {
   for (size_t i = 0; i < names.size(); ++i) {
     for (OpOperand &use : names[i].getUses()) {
       Operation *op = use.getOwner();
-      if (isa<memref::DimOp, memref::DeallocOp>(op))
+      if (leavesElementsAlone(op))
         continue;
       SmallVector<Value> forwarded = forwardedNames(use);
       names.insert_range(forwarded);
