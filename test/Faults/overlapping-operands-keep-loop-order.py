@@ -55,7 +55,8 @@ assert "vse32" in assembly and "fsw" not in assembly
 INTO_ITSELF = """
 func.func @f(%m: memref<9x9xf32>) {
   %row = memref.subview %m[8, 0] [1, 9] [1, 1] : memref<9x9xf32> to memref<9xf32, strided<[1], offset: 72>>
-  linalg.reduce { arith.addf } ins(%m : memref<9x9xf32>) outs(%row : memref<9xf32, strided<[1], offset: 72>>) dimensions = [1]
+  linalg.reduce { arith.addf } ins(%m : memref<9x9xf32>)
+      outs(%row : memref<9xf32, strided<[1], offset: 72>>) dimensions = [1]
   return
 }
 """

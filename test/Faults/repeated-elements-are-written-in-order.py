@@ -57,7 +57,8 @@ func.func @f(%x: tensor<40xi32>, %step: index) -> tensor<40xi32> {
   %own = tile.add %x, %x : tensor<40xi32>, tensor<40xi32> -> tensor<40xi32>
   %same = tensor.extract_slice %own[3] [40] [%step] : tensor<40xi32> to tensor<40xi32>
   %column = tensor.expand_shape %x [[0, 1]] output_shape [40, 1] : tensor<40xi32> into tensor<40x1xi32>
-  %r = linalg.reduce { arith.addi } ins(%column : tensor<40x1xi32>) outs(%same : tensor<40xi32>) dimensions = [1]
+  %r = linalg.reduce { arith.addi } ins(%column : tensor<40x1xi32>)
+      outs(%same : tensor<40xi32>) dimensions = [1]
   return %r : tensor<40xi32>
 }
 """

@@ -14,7 +14,8 @@ SUMS = """
 func.func @f(%x: !x, %w: tensor<150xT>, %start: !r, %cube: tensor<3x5x40xT>, %three: tensor<3xT>)
     -> (!r, !r, !r, !r, tensor<150xT>, tensor<3xT>) {
   %product = linalg.matvec ins(%x, %w : !x, tensor<150xT>) outs(%start : !r) -> !r
-  %sum, %squares = linalg.generic {indexing_maps = [#all, #row, #row], iterator_types = ["parallel", "reduction"]}
+  %sum, %squares = linalg.generic {indexing_maps = [#all, #row, #row],
+                                   iterator_types = ["parallel", "reduction"]}
       ins(%x : !x) outs(%start, %start : !r, !r) {
   ^bb0(%a: T, %s: T, %q: T):
     %square = arith.mulf %a, %a : T
@@ -31,7 +32,8 @@ func.func @f(%x: !x, %w: tensor<150xT>, %start: !r, %cube: tensor<3x5x40xT>, %th
     linalg.yield %next : T
   } -> !r
   %columns = linalg.reduce { arith.addf } ins(%x : !x) outs(%w : tensor<150xT>) dimensions = [0]
-  %planes = linalg.generic {indexing_maps = [affine_map<(k, i, j) -> (i, j, k)>, affine_map<(k, i, j) -> (i)>],
+  %planes = linalg.generic {indexing_maps = [affine_map<(k, i, j) -> (i, j, k)>,
+                                             affine_map<(k, i, j) -> (i)>],
                             iterator_types = ["reduction", "parallel", "reduction"]}
       ins(%cube : tensor<3x5x40xT>) outs(%three : tensor<3xT>) {
   ^bb0(%a: T, %s: T):
@@ -64,7 +66,8 @@ assert not numerics.difference(outputs[1], np.cumsum(np.c_[start, x], 1)[:, -1])
 
 ONE_BY_ONE = """
 func.func @f(%a: tensor<1x150xf32>, %b: tensor<150x1xf32>, %c: tensor<1x1xf32>) -> tensor<1x1xf32> {
-  %r = linalg.matmul ins(%a, %b : tensor<1x150xf32>, tensor<150x1xf32>) outs(%c : tensor<1x1xf32>) -> tensor<1x1xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<1x150xf32>, tensor<150x1xf32>)
+      outs(%c : tensor<1x1xf32>) -> tensor<1x1xf32>
   return %r : tensor<1x1xf32>
 }
 """

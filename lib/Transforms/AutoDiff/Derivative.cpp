@@ -2,6 +2,7 @@
 
 #include "Checks.h"
 #include "Normalize.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/Aliases.h"
@@ -32,13 +33,35 @@ static void restoreBranch(arith::SelectOp select) {
   select.erase();
 }
 
+/// Upstream would fold a math function of a constant with the C library, whose
+/// bits are not Tile's. A cast with a spare result hides the operand from it.
+static void simplifyAroundMath(func::FuncOp function) {
+  function.walk([&](Operation *op) {
+    if (!isa_and_present<math::MathDialect>(op->getDialect()))
+      return;
+    OpBuilder builder(op);
+    Value operand = op->getOperand(0);
+    auto screen = UnrealizedConversionCastOp::create(
+        builder, op->getLoc(),
+        TypeRange{operand.getType(), builder.getI1Type()}, operand);
+    op->setOperand(0, screen.getResult(0));
+  });
+  simplify(function);
+  function.walk([&](UnrealizedConversionCastOp screen) {
+    if (screen.getNumOperands() != 1 || screen.getNumResults() != 2)
+      return;
+    screen.getResult(0).replaceAllUsesWith(screen.getOperand(0));
+    screen.erase();
+  });
+}
+
 void tile::removeDeadWork(func::FuncOp function, ValueRange scratch) {
   Block &body = function.front();
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(),
                                      body.back().getOperandTypes()));
   for (bool changed = true; changed;) {
-    simplify(function);
+    simplifyAroundMath(function);
     Values buffers(scratch);
     function.walk([&](Operation *op) {
       if (isa<memref::AllocOp, memref::AllocaOp>(op))
