@@ -37,6 +37,32 @@ for shift, targets in ((3, TARGETS), (45, TARGETS[1::2])):
             squared[i, j] += squared[i, k] * turned[k, j]
     kernels.check(SOURCE, [np.int64(shift), line, line, square, square], expected, targets=targets)
 
+# In a grid, the plain loops behind the run's test need their barriers too.
+IN_A_GRID = """
+!view = memref<40xi32, strided<[1], offset: ?>>
+#same = affine_map<(i) -> (i)>
+func.func @f(%shift: index, %m: memref<90xi32>, %seen: memref<40xi32>) {
+  scf.forall (%i) in (1) {
+    %own = memref.alloc() : memref<90xi32>
+    memref.copy %m, %own : memref<90xi32> to memref<90xi32>
+    %a = memref.subview %own[%i] [40] [1] : memref<90xi32> to !view
+    %b = memref.subview %own[%shift] [40] [1] : memref<90xi32> to !view
+    linalg.generic {indexing_maps = [#same, #same, #same], iterator_types = ["parallel"]}
+        ins(%a : !view) outs(%b, %seen : !view, memref<40xi32>) {
+    ^bb0(%x: i32, %y: i32, %old: i32):
+      %sum = arith.addi %x, %y : i32
+      linalg.yield %sum, %x : i32, i32
+    }
+    memref.copy %own, %m : memref<90xi32> to memref<90xi32>
+  }
+  return
+}
+"""
+summed = line.copy()
+for i in range(40):
+    summed[3 + i] += summed[i]
+kernels.check(IN_A_GRID, [np.int64(3), line, line[:40]], [summed, summed[:40]], targets=TARGETS)
+
 # Blocks that lie apart keep their vector code, and get no other.
 BLOCKS = """
 func.func @f(%m: memref<50x100xf32>) {

@@ -165,7 +165,7 @@ static void emitPlainLoops(ScalarBuilder &b, linalg::LinalgOp op) {
   if (succeeded(linalg::linalgOpToLoops(rewriter, copy)))
     copy->erase();
   once.walk(accessBufferItself);
-  if (once->getParentOfType<scf::ForallOp>() ||
+  if (op->getParentOfType<scf::ForallOp>() ||
       !op->getParentOfType<ModuleOp>()->hasAttr(
           gpu::GPUDialect::getContainerModuleAttrName()))
     serializeOp(once);
