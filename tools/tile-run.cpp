@@ -71,22 +71,25 @@ static FailureOr<func::FuncOp> chooseEntry(ModuleOp module, StringRef chosen,
   return entry;
 }
 
-static std::vector<RunOptions> plan(const Flags &flags,
-                                    const CompileOptions &compile) {
-  std::vector<RunOptions> runs;
-  auto add = [&](Target target, unsigned vlen) {
-    runs.push_back(
-        {compile, vlen, flags.stats, /*quiet=*/!runs.empty(), flags.object});
-    runs.back().compile.target = target;
+/// How to run on one target, and at which VLENs.
+using Runs = std::pair<RunOptions, SmallVector<unsigned>>;
+
+static std::vector<Runs> plan(const Flags &flags,
+                              const CompileOptions &compile) {
+  std::vector<Runs> runs;
+  auto add = [&](Target target, ArrayRef<unsigned> vlens) {
+    RunOptions options{compile, vlens.front(), flags.stats,
+                       /*quiet=*/!runs.empty(), flags.object};
+    options.compile.target = target;
+    runs.emplace_back(options, vlens);
   };
   unsigned least = std::min(minimumVLEN(compile.march), 1024U);
   bool hasVLEN = flags.vlen.getNumOccurrences() != 0;
   if (flags.target == Choice::Host || flags.target == Choice::All)
-    add(Target::Host, flags.vlen);
+    add(Target::Host, {flags.vlen});
   if (flags.target == Choice::All && !hasVLEN) {
-    for (unsigned vlen : {128, 256, 512, 1024})
-      if (vlen >= least)
-        add(Target::RVV, vlen);
+    add(Target::RVV, ArrayRef<unsigned>{128, 256, 512, 1024}.drop_while(
+                         [&](unsigned vlen) { return vlen < least; }));
   } else if (flags.target == Choice::RVV || flags.target == Choice::All) {
     // A core's cycles are modelled at its own VLEN.
     bool isModelled = flags.stats && !hasVLEN && isKnownCore(compile.mtune);
@@ -94,7 +97,7 @@ static std::vector<RunOptions> plan(const Flags &flags,
     add(Target::RVV, hasVLEN ? vlen : std::max(vlen, least));
   }
   if (flags.target == Choice::NVVM || flags.target == Choice::All)
-    add(Target::NVVM, flags.vlen);
+    add(Target::NVVM, {flags.vlen});
   return runs;
 }
 
@@ -219,21 +222,24 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
     return failure();
 
   std::optional<RunResult> first;
-  for (const RunOptions &options : plan(flags, compile)) {
-    FailureOr<RunResult> result = run(*entry, *inputs, options);
+  for (const auto &[options, vlens] : plan(flags, compile)) {
     bool isGpu = options.compile.target == Target::NVVM;
     bool mayReorder = (isGpu || compile.threads) && hasFloatAtomics(module);
-    if (failed(result) ||
-        (first && failed(compare(*entry, *first, *result, mayReorder))))
+    auto take = [&](RunResult result) {
+      if (first && failed(compare(*entry, *first, result, mayReorder)))
+        return failure();
+      if (isGpu && !first)
+        llvm::errs() << "ran as " << result.place << '\n';
+      for (const auto &[name, count] : result.stats)
+        llvm::outs() << name << ": " << count << '\n';
+      if (!result.statsNote.empty())
+        llvm::outs() << result.statsNote << '\n';
+      if (!first)
+        first = std::move(result);
+      return success();
+    };
+    if (failed(runAtEach(vlens, *entry, *inputs, options, take)))
       return failure();
-    if (isGpu && !first)
-      llvm::errs() << "ran as " << result->place << '\n';
-    for (const auto &[name, count] : result->stats)
-      llvm::outs() << name << ": " << count << '\n';
-    if (!result->statsNote.empty())
-      llvm::outs() << result->statsNote << '\n';
-    if (!first)
-      first = std::move(*result);
   }
   return first ? deliver(*entry, first->outputs, flags.outputs) : failure();
 }

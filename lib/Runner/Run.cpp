@@ -76,17 +76,24 @@ static bool prints(func::FuncOp entry) {
       .wasInterrupted();
 }
 
-/// Calls one kernel of `compilation`, and updates the outputs in `result`.
-static LogicalResult invoke(const Compilation &compilation,
-                            const KernelInterface &kernel,
-                            ArrayRef<Array> inputs, const RunOptions &options,
-                            RunResult &result, func::FuncOp entry) {
-  Location loc = entry.getLoc();
-  for (int64_t position : kernel.written)
-    result.outputs.push_back(inputs[position]);
-  Call call(kernel, inputs, result.outputs);
+namespace {
+
+struct Executable {
+  std::unique_ptr<Compilation> compilation;
+  /// Each kernel's object file by its symbol, from its first call on.
+  llvm::StringMap<std::string> objects;
+};
+
+} // namespace
+
+static FailureOr<StringRef> objectOf(Executable &executable,
+                                     const KernelInterface &kernel,
+                                     const RunOptions &options) {
+  std::string &kept = executable.objects[kernel.symbol];
+  if (!kept.empty())
+    return StringRef(kept);
   FailureOr<std::string> object =
-      compilation.emit(Output::Object, [&](llvm::Module &module) {
+      executable.compilation->emit(Output::Object, [&](llvm::Module &module) {
         keepOnlyPackedEntry(module, kernel);
         if (options.object.empty())
           return;
@@ -94,6 +101,22 @@ static LogicalResult invoke(const Compilation &compilation,
         replaced->deleteBody();
         replaced->setName(kernel.symbol.substr(kPrivatePrefix.size()));
       });
+  if (failed(object))
+    return failure();
+  kept = std::move(*object);
+  return StringRef(kept);
+}
+
+/// Calls one kernel of `executable`, and updates the outputs in `result`.
+static LogicalResult invoke(Executable &executable,
+                            const KernelInterface &kernel,
+                            ArrayRef<Array> inputs, const RunOptions &options,
+                            RunResult &result, func::FuncOp entry) {
+  Location loc = entry.getLoc();
+  for (int64_t position : kernel.written)
+    result.outputs.push_back(inputs[position]);
+  Call call(kernel, inputs, result.outputs);
+  FailureOr<StringRef> object = objectOf(executable, kernel, options);
   if (failed(object))
     return failure();
   // What a kernel prints would run into the report of progress.
@@ -157,48 +180,84 @@ static LogicalResult checkInputs(func::FuncOp entry, ArrayRef<Array> inputs) {
   return success();
 }
 
-FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
-                               const RunOptions &given) {
-  Location loc = entry.getLoc();
-  // Its results have become arguments, which the inputs would not describe.
-  if (entry->hasAttr(kSignatureAttr))
-    return emitError(loc, "'")
-           << entry.getName()
-           << "' is already bound to buffers; run the source that it came from";
-  RunOptions options = given;
+static LogicalResult checkOptions(MLIRContext *context,
+                                  const RunOptions &options) {
+  Location loc = UnknownLoc::get(context);
   Target target = options.compile.target;
-  options.compile.emulate = target == Target::NVVM && usesEmulator(given);
   if (!options.object.empty() && target != Target::RVV)
-    return emitError(UnknownLoc::get(loc.getContext()),
-                     "--object needs --target=rvv");
+    return emitError(loc, "--object needs --target=rvv");
   if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
-    return emitError(UnknownLoc::get(loc.getContext()),
-                     "--vlen must be 128, 256, 512 or 1024");
+    return emitError(loc, "--vlen must be 128, 256, 512 or 1024");
   if (unsigned least = minimumVLEN(options.compile.march);
       target == Target::RVV && options.vlen < least)
-    return emitError(UnknownLoc::get(loc.getContext()), "--march=")
+    return emitError(loc, "--march=")
            << options.compile.march << " needs a VLEN of at least " << least
            << ", but --vlen is " << options.vlen;
-  labelProgress(options);
-  std::unique_ptr<Compilation> compilation = compileEntry(entry, options);
-  if (!compilation || failed(checkInputs(entry, inputs)))
-    return failure();
-  const KernelInterface &kernel = compilation->kernels().front();
+  return success();
+}
 
+/// Calls the shape function, if there is one, and then the kernel.
+static FailureOr<RunResult> callEntry(Executable &executable,
+                                      func::FuncOp entry,
+                                      ArrayRef<Array> inputs,
+                                      const RunOptions &options) {
+  Location loc = entry.getLoc();
+  const Compilation &compilation = *executable.compilation;
+  const KernelInterface &kernel = compilation.kernels().front();
   RunResult result;
   std::vector<Array> extents;
   if (const KernelInterface *shapes =
-          compilation->kernel(kernel.symbol + kShapesSuffix.str())) {
+          compilation.kernel(kernel.symbol + kShapesSuffix.str())) {
     RunOptions plain = options;
     plain.object.clear();
     plain.collectStats = false;
     if (failed(addResults(*shapes, {}, result.outputs, loc)) ||
-        failed(invoke(*compilation, *shapes, inputs, plain, result, entry)))
+        failed(invoke(executable, *shapes, inputs, plain, result, entry)))
       return failure();
     extents = std::exchange(result.outputs, {});
   }
   if (failed(addResults(kernel, extents, result.outputs, loc)) ||
-      failed(invoke(*compilation, kernel, inputs, options, result, entry)))
+      failed(invoke(executable, kernel, inputs, options, result, entry)))
     return failure();
   return result;
+}
+
+LogicalResult tile::runAtEach(ArrayRef<unsigned> vlens, func::FuncOp entry,
+                              ArrayRef<Array> inputs, const RunOptions &given,
+                              function_ref<LogicalResult(RunResult)> take) {
+  // Its results have become arguments, which the inputs would not describe.
+  if (entry->hasAttr(kSignatureAttr))
+    return emitError(entry.getLoc(), "'")
+           << entry.getName()
+           << "' is already bound to buffers; run the source that it came from";
+  Executable executable;
+  for (unsigned vlen : vlens) {
+    RunOptions options = given;
+    options.vlen = vlen;
+    options.compile.emulate =
+        options.compile.target == Target::NVVM && usesEmulator(given);
+    if (failed(checkOptions(entry.getContext(), options)))
+      return failure();
+    labelProgress(options);
+    if (!executable.compilation)
+      executable.compilation = compileEntry(entry, options);
+    if (!executable.compilation || failed(checkInputs(entry, inputs)))
+      return failure();
+    FailureOr<RunResult> result = callEntry(executable, entry, inputs, options);
+    if (failed(result) || failed(take(std::move(*result))))
+      return failure();
+  }
+  return success();
+}
+
+FailureOr<RunResult> tile::run(func::FuncOp entry, ArrayRef<Array> inputs,
+                               const RunOptions &options) {
+  RunResult only;
+  if (failed(runAtEach(options.vlen, entry, inputs, options,
+                       [&](RunResult result) {
+                         only = std::move(result);
+                         return success();
+                       })))
+    return failure();
+  return only;
 }

@@ -46,6 +46,11 @@ unsigned minimumVLEN(StringRef march);
 FailureOr<RunResult> run(func::FuncOp entry, ArrayRef<Array> inputs,
                          const RunOptions &options);
 
+/// Compiles once, and gives `take` the result of a `run` at each of `vlens`.
+LogicalResult runAtEach(ArrayRef<unsigned> vlens, func::FuncOp entry,
+                        ArrayRef<Array> inputs, const RunOptions &options,
+                        function_ref<LogicalResult(RunResult)> take);
+
 } // namespace tile
 
 #endif // TILE_RUNNER_RUN_H
