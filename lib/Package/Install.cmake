@@ -1,5 +1,5 @@
-# What `cmake --install` and `cpack` take: every header, and every target that
-# went through tile_export.
+# What `cmake --install` and `cpack` take: the manual, every header, and every
+# target that went through tile_export.
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -17,6 +17,11 @@ endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/
   TYPE INCLUDE FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.inc
   PATTERN CMakeFiles EXCLUDE)
+
+set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/tile-compiler)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${manual})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${manual}
+  REGEX "/docs/(CMakeLists\\.txt|Reference\\.cmake)$" EXCLUDE)
 
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/TileConfig.cmake.in
   ${PROJECT_BINARY_DIR}/package/TileConfig.cmake INSTALL_DESTINATION ${package}
@@ -38,12 +43,14 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LLVM_LIBRARY_DIR})
-  # The CMake packages of LLVM and MLIR insist on finding their tools too. libllvm
-  # is named because dpkg-shlibdeps may credit it to a symbolic link's package.
+  # These are named because dpkg-shlibdeps may credit a library to the package of
+  # a symbolic link to it.
   set(llvm ${LLVM_VERSION_MAJOR})
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libllvm${llvm}, libmlir-${llvm}-dev, llvm-${llvm}, llvm-${llvm}-dev, mlir-${llvm}-tools")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${llvm}, libmlir-${llvm}")
+  # Only Tile's libraries need the CMake packages of LLVM and MLIR, which insist on
+  # finding their tools too.
+  set(development "libmlir-${llvm}-dev, llvm-${llvm}, llvm-${llvm}-dev, mlir-${llvm}-tools")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "gcc-riscv64-linux-gnu, libc6-dev-riscv64-cross, qemu-user")
+    "gcc-riscv64-linux-gnu, libc6-dev-riscv64-cross, qemu-user, ${development}")
   include(CPack)
 endif()

@@ -72,11 +72,11 @@ def code_bytes(path: Path) -> int:
 
 def measure(folder: Path) -> list[Figure]:
     figures = [
-        Figure("A layer, source to object", "under 0.5 s", "{:.2f} s", {}),
-        Figure("Time of 50 layers over 5", "at most 12", "{:.1f}", {}),
-        Figure("Time of 1000 elementwise ops over 100", "at most 12", "{:.1f}", {}),
-        Figure("Tiles of 16², 64² and 256²: most time over least", "at most 2", "{:.2f}", {}),
-        Figure("The same: most code over least", "at most 2", "{:.2f}", {}),
+        Figure("A layer, source to object", "{:.2f} s", {}),
+        Figure("Time of 50 layers over 5", "{:.1f}", {}),
+        Figure("Time of 1000 elementwise ops over 100", "{:.1f}", {}),
+        Figure("Tiles of 16², 64² and 256²: most time over least", "{:.2f}", {}),
+        Figure("The same: most code over least", "{:.2f}", {}),
     ]
     output = folder / "timed.o"
     for target in TARGETS:

@@ -1,4 +1,4 @@
-"""A figure that is measured in several settings and has a target."""
+"""A figure that is measured in several settings."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Figure:
     title: str
-    target: str
     # As in str.format.
     style: str
     values: dict[str, float]

@@ -45,13 +45,13 @@ def emulate(kernel: Kernel, chip: str) -> dict[str, int]:
 
 def measure(folder: Path) -> list[Figure]:
     figures = [
-        Figure("Layer: FFMA share of the inner loop", "at least 85%", "{:.1%}", {}),
-        Figure("Layer: registers", "at most 128", "{}", {}),
-        Figure("Layer: bytes spilled", "0", "{}", {}),
-        Figure("Layer: shared-memory bank conflicts", "0", "{}", {}),
-        Figure("Launches of a layer or an elementwise chain", "1", "{}", {}),
-        Figure("axpy and add: bytes in 16-byte accesses", "100%", "{:.0%}", {}),
-        Figure("axpy and add: bytes used of the sectors touched", "100%", "{:.0%}", {}),
+        Figure("Layer: FFMA share of the inner loop", "{:.1%}", {}),
+        Figure("Layer: registers", "{}", {}),
+        Figure("Layer: bytes spilled", "{}", {}),
+        Figure("Layer: shared-memory bank conflicts", "{}", {}),
+        Figure("Launches of a layer or an elementwise chain", "{}", {}),
+        Figure("axpy and add: bytes in 16-byte accesses", "{:.0%}", {}),
+        Figure("axpy and add: bytes used of the sectors touched", "{:.0%}", {}),
     ]
     ptx, cubin = folder / "layer.ptx", folder / "layer.cubin"
     for chip in CHIPS:

@@ -127,9 +127,9 @@ def large(report: Report) -> str:
     return markdown(header, rows, labels=2)
 
 
-def with_targets(figures: list[Figure]) -> str:
-    rows: list[Row] = [[f.title, f.target, *map(f.style.format, f.values.values())] for f in figures]
-    return markdown(["Figure", "Target", *figures[0].values], rows, labels=2)
+def by_setting(figures: list[Figure]) -> str:
+    rows: list[Row] = [[f.title, *map(f.style.format, f.values.values())] for f in figures]
+    return markdown(["Figure", *figures[0].values], rows, labels=1)
 
 
 def summaries(report: Report) -> dict[str, str]:
@@ -137,9 +137,9 @@ def summaries(report: Report) -> dict[str, str]:
     makers = {"peers": peers, "shapes": shapes, "large": large}
     tables = {name: make(report) for name, make in makers.items() if report.cases_of(name)}
     if report.nvvm:
-        tables["nvvm"] = with_targets(report.nvvm) + f"\nAssembled by ptxas {report.versions['ptxas']}.\n"
+        tables["nvvm"] = by_setting(report.nvvm) + f"\nAssembled by ptxas {report.versions['ptxas']}.\n"
     if report.compile_time:
         tables["compile"] = (
-            with_targets(report.compile_time) + f"\nTimed on: {report.versions['processor']}.\n"
+            by_setting(report.compile_time) + f"\nTimed on: {report.versions['processor']}.\n"
         )
     return tables
