@@ -139,7 +139,5 @@ def summaries(report: Report) -> dict[str, str]:
     if report.nvvm:
         tables["nvvm"] = by_setting(report.nvvm) + f"\nAssembled by ptxas {report.versions['ptxas']}.\n"
     if report.compile_time:
-        tables["compile"] = (
-            by_setting(report.compile_time) + f"\nTimed on: {report.versions['processor']}.\n"
-        )
+        tables["compile"] = by_setting(report.compile_time) + f"\nTimed on: {report.versions['processor']}.\n"
     return tables

@@ -141,6 +141,26 @@ static void replaceIfEmpty(RewriterBase &rewriter,
                                                extents);
 }
 
+/// Upstream's rewrite of a pad crashes on a dynamic extent that folds to a
+/// constant, so those become static.
+static void refineType(tensor::PadOp pad) {
+  OpBuilder builder(pad);
+  ReifiedRankedShapedTypeDims extents;
+  if (failed(reifyResultShapes(builder, pad, extents)))
+    return;
+  RankedTensorType type = pad.getType();
+  Shape shape(type.getShape());
+  for (auto [size, extent] : llvm::zip(shape, extents.front()))
+    if (ShapedType::isDynamic(size) && isa<Attribute>(extent))
+      size = std::max<int64_t>(getConstantIntValue(extent).value_or(0), 0);
+  if (type.clone(shape) == type)
+    return;
+  pad.getResult().setType(type.clone(shape));
+  builder.setInsertionPointAfter(pad);
+  auto restored = tensor::CastOp::create(builder, pad.getLoc(), type, pad);
+  pad.getResult().replaceAllUsesExcept(restored, restored);
+}
+
 /// Rewrites pads, concatenations, generators and reshapes into simpler ops,
 /// which no longer show all that must hold of the extents.
 static LogicalResult decompose(func::FuncOp function) {
@@ -157,6 +177,7 @@ static LogicalResult decompose(func::FuncOp function) {
       return failure();
   llvm::erase_if(ops, llvm::IsaPred<tensor::ReshapeOp>);
   function.walk(decomposeReshape);
+  function.walk(refineType);
   RewritePatternSet patterns(function.getContext());
   linalg::populateConvertToDestinationStylePatterns(patterns);
   tensor::populateDecomposeTensorConcatPatterns(patterns);
