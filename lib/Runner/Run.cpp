@@ -2,6 +2,7 @@
 
 #include "Call.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "tile/Compiler/Pipelines.h"
 #include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Attributes.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -59,10 +60,9 @@ static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
 /// Says which target a stage is for, since one command may try several.
 static void labelProgress(RunOptions &options) {
   CompileOptions &compile = options.compile;
-  std::string target = compile.target == Target::Host ? "host"
-                       : compile.target == Target::NVVM
-                           ? "nvvm"
-                           : "rvv at VLEN " + std::to_string(options.vlen);
+  std::string target = nameOf(compile.target).str();
+  if (compile.target == Target::RVV)
+    target += " at VLEN " + std::to_string(options.vlen);
   compile.onProgress = [target,
                         show = compile.onProgress](const std::string &stage) {
     if (show)
