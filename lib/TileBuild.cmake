@@ -8,7 +8,8 @@ if(TARGET MLIR AND TARGET LLVM)
   set(TILE_UPSTREAM_LIBS MLIR LLVM)
 else()
   llvm_map_components_to_libnames(TILE_UPSTREAM_LIBS
-    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser NVPTXCodeGen Linker)
+    OrcJIT Passes nativecodegen RISCVCodeGen RISCVAsmParser AArch64CodeGen
+    AllTargetsAsmParsers NVPTXCodeGen Linker)
   list(APPEND TILE_UPSTREAM_LIBS MLIRRegisterAllDialects MLIRRegisterAllPasses
     MLIRRegisterAllExtensions MLIROptLib MLIRLspServerLib
     MLIRToLLVMIRTranslationRegistration)
@@ -86,4 +87,24 @@ function(tile_embed file output)
     COMMAND ${CMAKE_COMMAND} -DINPUT=${file} -DOUTPUT=${output}
             -P ${PROJECT_SOURCE_DIR}/lib/Embed.cmake
     DEPENDS ${file} ${ARGN} VERBATIM)
+endfunction()
+
+# tile_embed_runtime(<target> <name> <triple>) gives the target <name>.inc: the
+# LLVM dialect text of lib/Runtime/Embedded/<name>.c, as for tile_embed.
+function(tile_embed_runtime target name triple)
+  find_program(TILE_CLANG NAMES clang clang-${LLVM_VERSION_MAJOR}
+    HINTS ${LLVM_TOOLS_BINARY_DIR} NAMES_PER_DIR REQUIRED)
+  find_program(TILE_MLIR_TRANSLATE mlir-translate HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+  set(folder ${PROJECT_SOURCE_DIR}/lib/Runtime/Embedded)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  file(GLOB headers ${folder}/*.h ${PROJECT_SOURCE_DIR}/include/tile/Runtime/*.h)
+  add_custom_command(OUTPUT ${stem}.mlir
+    COMMAND ${TILE_CLANG} --target=${triple} -std=c11 -O1 -fPIC -ffreestanding -nostdlibinc
+            -fno-strict-aliasing -fno-finite-loops -fno-unroll-loops ${TILE_WARNINGS}
+            -I${PROJECT_SOURCE_DIR}/include -S -emit-llvm ${folder}/${name}.c -o ${stem}.ll
+    COMMAND ${TILE_MLIR_TRANSLATE} --import-llvm ${stem}.ll -o ${stem}.mlir
+    DEPENDS ${folder}/${name}.c ${headers} COMMAND_EXPAND_LISTS VERBATIM)
+  tile_embed(${stem}.mlir ${stem}.inc)
+  target_sources(${target} PRIVATE ${stem}.inc)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

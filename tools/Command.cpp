@@ -28,7 +28,7 @@ struct Flags {
                               ours};
   cl::opt<std::string> march{
       "march", ours,
-      cl::desc("The RISC-V ISA (rv64gcv), or a host CPU such as native")};
+      cl::desc("The RISC-V ISA (rv64gcv), or a CPU such as native")};
   cl::opt<std::string> mtune{
       "mtune", ours, cl::desc("Schedule for spacemit-x60 or sifive-x280")};
   cl::opt<std::string> chip{"chip", ours, cl::init(CompileOptions().chip),
@@ -65,7 +65,10 @@ struct Flags {
       "schedule", ours,
       cl::desc("Override the RVV schedule, as in lmul=2,rows=8,unroll=4")};
   cl::opt<bool> printSchedule{"print-schedule", ours,
-                              cl::desc("Report each op's RVV schedule")};
+                              cl::desc("Report each op's schedule on a CPU")};
+  cl::opt<bool> explain{
+      "explain", ours,
+      cl::desc("Say why each fusion or form of loop was turned down")};
   cl::opt<unsigned, false, OptionalCountParser> threads{
       "threads", ours, cl::value_desc("N"),
       cl::desc("Run grids and large ops on N CPU threads, or on one for each "
@@ -170,6 +173,7 @@ int tile::runCommand(
   options.name = given.name;
   options.symbolPrefix = given.symbolPrefix;
   options.printSchedule = given.printSchedule;
+  options.explain = given.explain;
   if (given.threads.getNumOccurrences() != 0)
     options.threads = given.threads;
   options.threadGrain = given.threadGrain;

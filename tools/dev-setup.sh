@@ -2,9 +2,9 @@
 # What tools/dev installs. It sets $build and uses the lists below.
 
 llvm=/usr/lib/llvm-22
-build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-riscv64-linux-gnu git
-  libc6-dev-riscv64-cross libmlir-22-dev libzip-dev lld-22 llvm-22 llvm-22-dev
-  llvm-22-tools mlir-22-tools ninja-build qemu-user)
+build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-aarch64-linux-gnu
+  gcc-riscv64-linux-gnu git libc6-dev-arm64-cross libc6-dev-riscv64-cross libmlir-22-dev
+  libzip-dev lld-22 llvm-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build qemu-user)
 test_packages=(dpkg-dev file python3 python3-numpy python3-venv)
 bench_packages=(python3 python3-venv)
 lint_packages=(clang-format-22 clang-tidy-22 libclang-22-dev python3-venv shellcheck)
@@ -50,6 +50,11 @@ install_mypy() {
 install_cuda_assembler() {
   command -v ptxas >/dev/null || install_with_pip ptxas 'nvidia-cuda-nvcc==13.0.*' --no-deps
   command -v nvdisasm >/dev/null || install_with_pip nvdisasm 'nvidia-cuda-nvdisasm==13.*'
+}
+
+# Debian 12's OpenBLAS is older than today's processors, and would run slowly on them.
+install_openblas() {
+  install_with_pip libscipy_openblas.so 'scipy-openblas32==0.3.30.*'
 }
 
 # Debian 12's QEMU loads plugins, but lacks Zvfbfmin and never shortens a strip.

@@ -64,7 +64,10 @@ int main(int argc, char **argv) {
       "target", ours, cl::desc("What to compile for"), cl::init(Target::RVV),
       cl::values(clEnumValN(Target::RVV, "rvv", "RISC-V Vector (the default)"),
                  clEnumValN(Target::NVVM, "nvvm", "NVIDIA GPUs"),
-                 clEnumValN(Target::Host, "host", "This machine")));
+                 clEnumValN(Target::Host, "host", "This machine"),
+                 clEnumValN(Target::Neon, "neon", "AArch64"),
+                 clEnumValN(Target::Reference, "reference",
+                            "This machine, in plain loops")));
   cl::opt<Output> output(
       "emit", ours, cl::desc("What to write"), cl::init(Output::Assembly),
       cl::values(

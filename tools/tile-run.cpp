@@ -18,7 +18,7 @@ namespace cl = llvm::cl;
 
 namespace {
 
-enum class Choice : uint8_t { RVV, NVVM, Host, All };
+enum class Choice : uint8_t { RVV, NVVM, Host, Neon, Reference, All };
 
 struct Flags {
   cl::cat ours{optionCategory()};
@@ -30,6 +30,9 @@ struct Flags {
           clEnumValN(Choice::RVV, "rvv", "RISC-V Vector (the default)"),
           clEnumValN(Choice::NVVM, "nvvm", "A GPU, or else the emulator"),
           clEnumValN(Choice::Host, "host", "This machine"),
+          clEnumValN(Choice::Neon, "neon", "AArch64, under QEMU elsewhere"),
+          clEnumValN(Choice::Reference, "reference",
+                     "This machine, in plain loops"),
           clEnumValN(Choice::All, "all", "Everywhere, comparing the bits"))};
   cl::opt<unsigned> vlen{"vlen", ours, cl::init(256),
                          cl::desc("QEMU's VLEN: 128, 256, 512 or 1024")};
@@ -49,6 +52,8 @@ struct Flags {
       "stats", ours,
       cl::desc("Count instructions, bytes and cache misses, and "
                "with --mtune the modelled cycles")};
+  cl::opt<bool> benchmark{"benchmark", ours,
+                          cl::desc("Time a call on the host or a GPU")};
 };
 
 } // namespace
@@ -77,26 +82,50 @@ using Runs = std::pair<RunOptions, SmallVector<unsigned>>;
 static std::vector<Runs> plan(const Flags &flags,
                               const CompileOptions &compile) {
   std::vector<Runs> runs;
-  auto add = [&](Target target, ArrayRef<unsigned> vlens) {
-    RunOptions options{compile, vlens.front(), flags.stats,
-                       /*quiet=*/!runs.empty(), flags.object};
+  bool isAll = flags.target == Choice::All;
+  auto add = [&](Target target, ArrayRef<unsigned> vlens) -> RunOptions & {
+    RunOptions options{compile,
+                       vlens.front(),
+                       flags.stats,
+                       /*quiet=*/!runs.empty(),
+                       flags.object,
+                       flags.benchmark};
     options.compile.target = target;
-    runs.emplace_back(options, vlens);
+    return runs.emplace_back(options, vlens).first;
+  };
+  // Not every machine has these, and the others are compared all the same.
+  auto addIfRunnable = [&](Target target, StringRef march, StringRef place) {
+    RunOptions &options = add(target, {flags.vlen});
+    options.collectStats = false;
+    options.compile.march = march;
+    if (std::string why = whyNotRunnable(options.compile); !why.empty()) {
+      llvm::outs() << place << ": not run: " << why << '\n';
+      runs.pop_back();
+    }
   };
   unsigned least = std::min(minimumVLEN(compile.march), 1024U);
   bool hasVLEN = flags.vlen.getNumOccurrences() != 0;
-  if (flags.target == Choice::Host || flags.target == Choice::All)
+  if (flags.target == Choice::Reference || isAll)
+    add(Target::Reference, {flags.vlen});
+  if (flags.target == Choice::Host)
     add(Target::Host, {flags.vlen});
-  if (flags.target == Choice::All && !hasVLEN) {
+  if (flags.target == Choice::Neon)
+    add(Target::Neon, {flags.vlen});
+  if (isAll) {
+    addIfRunnable(Target::Host, "x86-64-v3", "host with AVX2");
+    addIfRunnable(Target::Host, "x86-64-v4", "host with AVX-512");
+    addIfRunnable(Target::Neon, "", "neon");
+  }
+  if (isAll && !hasVLEN) {
     add(Target::RVV, ArrayRef<unsigned>{128, 256, 512, 1024}.drop_while(
                          [&](unsigned vlen) { return vlen < least; }));
-  } else if (flags.target == Choice::RVV || flags.target == Choice::All) {
+  } else if (flags.target == Choice::RVV || isAll) {
     // A core's cycles are modelled at its own VLEN.
     bool isModelled = flags.stats && !hasVLEN && isKnownCore(compile.mtune);
     unsigned vlen = isModelled ? vlenOf(compile.mtune) : flags.vlen;
     add(Target::RVV, hasVLEN ? vlen : std::max(vlen, least));
   }
-  if (flags.target == Choice::NVVM || flags.target == Choice::All)
+  if (flags.target == Choice::NVVM || isAll)
     add(Target::NVVM, {flags.vlen});
   return runs;
 }
@@ -203,10 +232,15 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
                                CompileOptions compile) {
   if (failed(checkOutputPaths(module.getContext(), flags)))
     return failure();
-  if (flags.stats && flags.target == Choice::Host)
-    return emitError(
-        UnknownLoc::get(module.getContext()),
-        "--stats needs an emulator, which --target=host does not use");
+  if (flags.stats &&
+      (flags.target == Choice::Host || flags.target == Choice::Reference))
+    return emitError(UnknownLoc::get(module.getContext()),
+                     "--stats needs an emulator, which --target=")
+           << (flags.target == Choice::Host ? "host" : "reference")
+           << " does not use";
+  if (flags.benchmark && flags.target == Choice::All)
+    return emitError(UnknownLoc::get(module.getContext()),
+                     "--benchmark times one target, not --target=all");
   FailureOr<func::FuncOp> entry =
       chooseEntry(module, flags.entry, std::exchange(compile.name, ""));
   if (failed(entry))

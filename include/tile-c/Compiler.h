@@ -31,6 +31,9 @@ typedef enum TileTarget {
   TileTargetRVV = 0,
   TileTargetHost = 1,
   TileTargetNVVM = 2,
+  /* Since version 1.3. */
+  TileTargetNeon = 3,
+  TileTargetReference = 4,
   TileTargetLimit = 0x7FFFFFFF
 } TileTarget;
 

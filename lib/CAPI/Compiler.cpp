@@ -31,6 +31,10 @@ static std::optional<Target> convert(TileTarget target) {
     return Target::Host;
   case TileTargetNVVM:
     return Target::NVVM;
+  case TileTargetNeon:
+    return Target::Neon;
+  case TileTargetReference:
+    return Target::Reference;
   default:
     return std::nullopt;
   }

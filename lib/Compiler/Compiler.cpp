@@ -7,6 +7,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Dialect/Tile/Marks.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -86,9 +87,6 @@ static std::unique_ptr<llvm::Module> translate(Operation *lowered,
   optimize(*module, machine, options);
   return module;
 }
-
-/// On a module that compileTo gives: the phase that it has been through.
-static constexpr llvm::StringLiteral kStoppedAttr = "tile.stopped_after";
 
 static std::string describeStop(Phase phase, Target target) {
   return ("--compile-from=" + nameOf(phase) + " --target=" + nameOf(target))

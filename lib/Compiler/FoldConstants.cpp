@@ -24,7 +24,7 @@ static constexpr llvm::StringLiteral kEntry = "compute_constant_parts";
 
 static CompileOptions evaluationOptions() {
   CompileOptions options;
-  options.target = Target::Host;
+  options.target = Target::Reference;
   options.march = "native";
   options.foldConstants = false;
   return options;

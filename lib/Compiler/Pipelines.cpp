@@ -49,7 +49,7 @@ static void buildLinalg(OpPassManager &module, const CompileOptions &options) {
 
 static void buildFusion(OpPassManager &module, const CompileOptions &options) {
   if (options.fuse)
-    addToFunctions(module, createFuseEpiloguePass());
+    addToFunctions(module, createFuseEpiloguePass({options.explain}));
 }
 
 static void buildBuffers(OpPassManager &module, const CompileOptions &) {
@@ -58,8 +58,7 @@ static void buildBuffers(OpPassManager &module, const CompileOptions &) {
   addToFunctions(module, createOrderOverlapsPass());
 }
 
-static void buildVectorization(OpPassManager &module,
-                               const CompileOptions &options) {
+static void buildRVV(OpPassManager &module, const CompileOptions &options) {
   // Compilation reports a bad --march; here it only means no extensions.
   std::vector<std::string> features =
       llvm::expectedToOptional(riscvFeatures(options.march))
@@ -72,6 +71,7 @@ static void buildVectorization(OpPassManager &module,
   vector.rows = options.schedule.rows;
   vector.unroll = options.schedule.unroll;
   vector.printSchedule = options.printSchedule;
+  vector.explain = options.explain;
   addToFunctions(module, createExpandArithPass({/*keepBF16=*/true,
                                                 /*keepF16=*/vector.zvfh,
                                                 /*keepMaxNum=*/true}));
@@ -80,7 +80,8 @@ static void buildVectorization(OpPassManager &module,
 
 static void buildTarget(OpPassManager &module, const CompileOptions &options) {
   if (options.target == Target::NVVM) {
-    addToFunctions(module, createConvertLinalgToGPUPass({options.chip}));
+    addToFunctions(
+        module, createConvertLinalgToGPUPass({options.chip, options.explain}));
     addToFunctions(module, createPlanMemoryPass({/*stackBytes=*/-1}));
   } else {
     if (options.threads)
@@ -93,7 +94,10 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
     addToFunctions(module, createPlanMemoryPass());
   }
   if (options.target == Target::RVV)
-    buildVectorization(module, options);
+    buildRVV(module, options);
+  if (StringRef isa = simdISA(options); !isa.empty())
+    module.addPass(createConvertLinalgToSIMDPass(
+        {isa.str(), options.printSchedule, options.explain}));
   addToFunctions(module, createMergeScratchPass());
   module.addPass(createConvertToLoopsPass());
 }
@@ -129,9 +133,9 @@ StringRef tile::nameOf(Phase phase) {
 }
 
 StringRef tile::nameOf(Target target) {
-  return target == Target::RVV    ? "rvv"
-         : target == Target::Host ? "host"
-                                  : "nvvm";
+  constexpr std::array<StringRef, 5> kNames{"rvv", "host", "nvvm", "neon",
+                                            "reference"};
+  return kNames[llvm::to_underlying(target)];
 }
 
 void tile::buildPhase(OpPassManager &module, Phase phase,
@@ -170,7 +174,8 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
       llvm::cl::values(
           clEnumValN(Numerics::Upstream, "upstream", "What their bodies say"),
           clEnumValN(Numerics::Tile, "tile", "FMAs and the lane order"))};
-  Option<std::string> march{*this, "march", llvm::cl::desc("The RISC-V ISA")};
+  Option<std::string> march{*this, "march",
+                            llvm::cl::desc("The RISC-V ISA, or a CPU")};
   Option<std::string> mtune{*this, "mtune",
                             llvm::cl::desc("The core to schedule for")};
   Option<std::string> chip{*this, "chip",
@@ -208,9 +213,12 @@ struct BufferPipelineFlags : PipelineFlags {
   Option<Target> target{
       *this, "target", llvm::cl::desc("The back end that will follow"),
       llvm::cl::init(Target::Host),
-      llvm::cl::values(clEnumValN(Target::RVV, "rvv", "RISC-V Vector"),
-                       clEnumValN(Target::NVVM, "nvvm", "NVIDIA GPUs"),
-                       clEnumValN(Target::Host, "host", "This machine"))};
+      llvm::cl::values(
+          clEnumValN(Target::RVV, "rvv", "RISC-V Vector"),
+          clEnumValN(Target::NVVM, "nvvm", "NVIDIA GPUs"),
+          clEnumValN(Target::Host, "host", "This machine"),
+          clEnumValN(Target::Neon, "neon", "AArch64"),
+          clEnumValN(Target::Reference, "reference", "Plain loops"))};
 };
 
 } // namespace
@@ -233,6 +241,10 @@ void tile::registerPipelines() {
   registerPipeline("tile-to-nvvm",
                    "Lower to NVVM kernels and the code that launches them",
                    Target::NVVM);
-  registerPipeline("tile-to-host", "Lower to LLVM with plain loops",
+  registerPipeline("tile-to-host", "Lower to LLVM with this machine's vectors",
                    Target::Host);
+  registerPipeline("tile-to-neon", "Lower to LLVM with AArch64's vectors",
+                   Target::Neon);
+  registerPipeline("tile-to-reference", "Lower to LLVM with plain loops",
+                   Target::Reference);
 }

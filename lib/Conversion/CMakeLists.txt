@@ -4,11 +4,11 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   GPUToNVVM/OutlineKernels.cpp
   KernelToLLVM/CFunction.cpp
   KernelToLLVM/DeviceCalls.cpp
+  KernelToLLVM/EmbeddedRuntime.cpp
   KernelToLLVM/KernelToLLVM.cpp
   KernelToLLVM/LowerControlFlow.cpp
   KernelToLLVM/LowerViews.cpp
   KernelToLLVM/ScratchRuntime.cpp
-  KernelToLLVM/ThreadRuntime.cpp
   KernelToLLVM/UpstreamToLLVM.cpp
   Layout/Layout.cpp
   LinalgToGPU/Barriers.cpp
@@ -22,28 +22,45 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToGPU/Pointwise.cpp
   LinalgToGPU/PrepareGrid.cpp
   LinalgToGPU/Remainder.cpp
+  LinalgToGPU/Spread.cpp
   LinalgToLoops/LaneOrder.cpp
   LinalgToLoops/LinalgToLoops.cpp
   LinalgToLoops/Print.cpp
   LinalgToRVV/Elementwise.cpp
   LinalgToRVV/LaneReduction.cpp
   LinalgToRVV/LinalgToRVV.cpp
-  LinalgToRVV/Loops.cpp
-  LinalgToRVV/Operands.cpp
-  LinalgToRVV/Panels.cpp
-  LinalgToRVV/Plan.cpp
-  LinalgToRVV/PlanBlocks.cpp
-  LinalgToRVV/Pressure.cpp
+  LinalgToRVV/Pipeline.cpp
   LinalgToRVV/RegisterBlocks.cpp
-  LinalgToRVV/RepeatedRows.cpp
-  LinalgToRVV/Schedule.cpp
-  LinalgToRVV/ShortRows.cpp
   LinalgToRVV/Strip.cpp
   LinalgToRVV/StripArithmetic.cpp
   LinalgToRVV/StripConversions.cpp
-  LinalgToRVV/Unroll.cpp
-  LinalgToRVV/Weights.cpp
+  LinalgToSIMD/Elementwise.cpp
+  LinalgToSIMD/InstructionSets.cpp
+  LinalgToSIMD/LaneReduction.cpp
+  LinalgToSIMD/LinalgToSIMD.cpp
+  LinalgToSIMD/RegisterBlocks.cpp
+  LinalgToSIMD/Strip.cpp
+  LinalgToSIMD/StripMemory.cpp
   Outline/Outline.cpp
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
-  TileToLinalg/TileToLinalg.cpp)
+  TileToLinalg/TileToLinalg.cpp
+  Vectorize/Lanes.cpp
+  Vectorize/Loops.cpp
+  Vectorize/Operands.cpp
+  Vectorize/Panels.cpp
+  Vectorize/Plan.cpp
+  Vectorize/PlanBlocks.cpp
+  Vectorize/Pressure.cpp
+  Vectorize/RegisterBlocks.cpp
+  Vectorize/RepeatedRows.cpp
+  Vectorize/Schedule.cpp
+  Vectorize/ShortRows.cpp
+  Vectorize/Strip.cpp
+  Vectorize/Unroll.cpp
+  Vectorize/Vectorizer.cpp
+  Vectorize/Weights.cpp)
+
+# Of the targets, RISC-V asks the most of a call: it has 32-bit values extended.
+tile_embed_runtime(TileConversion Tasks riscv64-linux-gnu)
+tile_embed_runtime(TileConversion X86 x86_64-linux-gnu)

@@ -3,8 +3,10 @@ tile_add_library(TileDialect SOURCES
   Tile/Bufferization.cpp
   Tile/Folds.cpp
   Tile/LoweringOps.cpp
+  Tile/Marks.cpp
   Tile/MemoryOps.cpp
   Tile/Nest.cpp
   Tile/Shapes.cpp
+  Tile/Stage.cpp
   Tile/TileDialect.cpp
   Tile/ValueOps.cpp)

@@ -1,9 +1,9 @@
-# tile_add_kernel(<name> SOURCE <file.mlir> [TARGET rvv|nvvm|host]
+# tile_add_kernel(<name> SOURCE <file.mlir> [TARGET rvv|nvvm|host|neon|reference]
 #                 [NAME <function>] [NUMERICS upstream|tile]
 #                 [THREADS [<count>]] [OPTIONS <tile-compile flag>...])
 #
 # Makes the static library <name>; linking it also gives the header <name>.h.
-# TARGET defaults to rvv when building for RISC-V, and to host otherwise.
+# TARGET defaults to rvv for RISC-V, to neon for AArch64, and otherwise to host.
 function(tile_add_kernel name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SOURCE;TARGET;NAME;NUMERICS;THREADS" "OPTIONS")
   if(DEFINED ARG_THREADS OR THREADS IN_LIST ARG_KEYWORDS_MISSING_VALUES)
@@ -28,12 +28,15 @@ function(tile_add_kernel name)
     set(ARG_TARGET host)
     if(CMAKE_SYSTEM_PROCESSOR STREQUAL "riscv64")
       set(ARG_TARGET rvv)
+    elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+      set(ARG_TARGET neon)
     endif()
   endif()
-  if(NOT ARG_TARGET MATCHES "^(rvv|nvvm|host)$")
-    message(FATAL_ERROR "${call}: TARGET is rvv, nvvm or host, not '${ARG_TARGET}'")
+  if(NOT ARG_TARGET MATCHES "^(rvv|nvvm|host|neon|reference)$")
+    message(FATAL_ERROR "${call}: TARGET is rvv, nvvm, host, neon or reference, "
+      "not '${ARG_TARGET}'")
   endif()
-  if(NOT ARG_TARGET STREQUAL "rvv" AND
+  if(NOT ARG_TARGET MATCHES "^(rvv|neon)$" AND
      NOT CMAKE_SYSTEM_PROCESSOR STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
     message(FATAL_ERROR "${call}: TARGET ${ARG_TARGET} makes code for this "
       "${CMAKE_HOST_SYSTEM_PROCESSOR} machine, but the build is for '${CMAKE_SYSTEM_PROCESSOR}'")

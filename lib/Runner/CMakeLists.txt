@@ -2,6 +2,7 @@ tile_add_library(TileRunner LINKS TileCompiler SOURCES
   Arrays/Array.cpp
   Arrays/Input.cpp
   Arrays/Npy.cpp
+  Benchmark.cpp
   Call.cpp
   GPU/Gpu.cpp
   Host/Host.cpp

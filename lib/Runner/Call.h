@@ -60,13 +60,22 @@ private:
 /// their constants.
 void keepOnlyPackedEntry(llvm::Module &module, const KernelInterface &kernel);
 
-llvm::Error callOnHost(StringRef object, Call &call, RunResult &result);
+/// Calls `once` for about a second, and adds its times to the stats.
+void timeCalls(function_ref<void()> once, RunResult &result);
+
+llvm::Error callOnHost(StringRef object, Call &call, const RunOptions &options,
+                       RunResult &result);
+/// Why this processor cannot run code for a host `--march`; empty if it can.
+std::string whyNotOnHost(StringRef march);
 /// Whether a call on nvvm will go to the emulator, and not to a GPU.
 bool usesEmulator(const RunOptions &options);
 llvm::Error callOnGpu(StringRef object, Call &call, const RunOptions &options,
                       RunResult &result);
-llvm::Error callOnRISCV(StringRef object, Call &call, const RunOptions &options,
-                        RunResult &result);
+/// For rvv and neon.
+llvm::Error callUnderQemu(StringRef object, Call &call,
+                          const RunOptions &options, RunResult &result);
+/// The program that is missing for that, in words; empty if none is.
+std::string whyNotUnderQemu(Target target);
 
 } // namespace tile
 

@@ -33,6 +33,16 @@ FailureOr<func::FuncOp> tile::findEntry(ModuleOp module, StringRef name) {
   return error;
 }
 
+/// Whether its kernels run in a process of their own architecture.
+static bool isForeign(Target target) {
+  return target == Target::RVV || target == Target::Neon;
+}
+
+std::string tile::whyNotRunnable(const CompileOptions &options) {
+  return isForeign(options.target) ? whyNotUnderQemu(options.target)
+                                   : whyNotOnHost(options.march);
+}
+
 /// Keeps the kernel from standing in for a function of the driver's.
 static constexpr llvm::StringLiteral kPrivatePrefix = "tile_kernel_";
 
@@ -52,8 +62,6 @@ static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
       function.setPrivate();
   options.recordExtents = true;
   options.symbolPrefix.insert(0, kPrivatePrefix);
-  if (options.target != Target::RVV && options.march.empty())
-    options.march = "native";
   return Compilation::create(*module, options);
 }
 
@@ -123,11 +131,10 @@ static LogicalResult invoke(Executable &executable,
   options.compile.onProgress(prints(entry) ? "" : "running");
   llvm::scope_exit pause([&] { options.compile.onProgress(""); });
   Target target = options.compile.target;
-  if (llvm::Error error = target == Target::Host
-                              ? callOnHost(*object, call, result)
-                          : target == Target::NVVM
-                              ? callOnGpu(*object, call, options, result)
-                              : callOnRISCV(*object, call, options, result))
+  auto *carryOut = isForeign(target)        ? callUnderQemu
+                   : target == Target::NVVM ? callOnGpu
+                                            : callOnHost;
+  if (llvm::Error error = carryOut(*object, call, options, result))
     return emitError(loc, toString(std::move(error)));
   if (call.code == 0) {
     call.collect();
@@ -186,6 +193,16 @@ static LogicalResult checkOptions(MLIRContext *context,
   Target target = options.compile.target;
   if (!options.object.empty() && target != Target::RVV)
     return emitError(loc, "--object needs --target=rvv");
+  if (options.benchmark && (isForeign(target) || options.compile.emulate))
+    return emitError(loc, "--benchmark needs --target=host or reference, or a "
+                          "GPU; an emulator's time means nothing");
+  if (options.collectStats && target == Target::Neon)
+    return emitError(loc, "--stats does not count on --target=neon");
+  if (std::string why =
+          isForeign(target) ? "" : whyNotOnHost(options.compile.march);
+      !why.empty())
+    return emitError(loc, "cannot run code for --march=")
+           << options.compile.march << ": " << why;
   if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
     return emitError(loc, "--vlen must be 128, 256, 512 or 1024");
   if (unsigned least = minimumVLEN(options.compile.march);
@@ -210,7 +227,7 @@ static FailureOr<RunResult> callEntry(Executable &executable,
           compilation.kernel(kernel.symbol + kShapesSuffix.str())) {
     RunOptions plain = options;
     plain.object.clear();
-    plain.collectStats = false;
+    plain.collectStats = plain.benchmark = false;
     if (failed(addResults(*shapes, {}, result.outputs, loc)) ||
         failed(invoke(executable, *shapes, inputs, plain, result, entry)))
       return failure();
@@ -230,10 +247,18 @@ LogicalResult tile::runAtEach(ArrayRef<unsigned> vlens, func::FuncOp entry,
     return emitError(entry.getLoc(), "'")
            << entry.getName()
            << "' is already bound to buffers; run the source that it came from";
+  if (given.benchmark && prints(entry))
+    return emitError(entry.getLoc(),
+                     "--benchmark cannot time a kernel that prints");
   Executable executable;
   for (unsigned vlen : vlens) {
     RunOptions options = given;
     options.vlen = vlen;
+    std::string &march = options.compile.march;
+    // One command line serves every target, so the others pass over an ISA.
+    if (options.compile.target != Target::RVV &&
+        (march.empty() || StringRef(march).starts_with("rv")))
+      march = options.compile.target == Target::Neon ? "" : "native";
     options.compile.emulate =
         options.compile.target == Target::NVVM && usesEmulator(given);
     if (failed(checkOptions(entry.getContext(), options)))

@@ -22,38 +22,20 @@
 #ifdef HEADER
 #include HEADER
 
-enum { kSmall = 50000, kLarge = 1100000 };
+enum { kSmall = 5000, kLarge = 1100000 };
 
 __typeof__(pthread_create) realCreate __asm__("__real_pthread_create");
 __typeof__(pthread_create) countingCreate __asm__("__wrap_pthread_create");
 
 static atomic_int attempts;
 static int allowed = INT32_MAX;
-/// If set, the new thread must write this before pthread_create returns.
-static volatile float *awaited;
 static float *terms;
-
-static void *(*work)(void *);
-static atomic_int finished;
-
-static void *workAndTell(void *job) {
-  work(job);
-  finished = 1;
-  return NULL;
-}
 
 int countingCreate(pthread_t *thread, const pthread_attr_t *attributes,
                    void *(*start)(void *), void *job) {
   if (attempts++ >= allowed)
     return EAGAIN;
-  if (!awaited)
-    return realCreate(thread, attributes, start, job);
-  work = start;
-  int status = realCreate(thread, attributes, workAndTell, job);
-  while (!finished)
-    sched_yield();
-  assert(*awaited == 2 * terms[kLarge - 1]);
-  return status;
+  return realCreate(thread, attributes, start, job);
 }
 
 static void check(__typeof__(add) kernel, int64_t n, float *sums) {
@@ -82,12 +64,14 @@ static void *callAdd(void *unused) {
 }
 
 static void runOnProcessors(int count) {
-  cpu_set_t set;
-  assert(sched_getaffinity(0, sizeof set, &set) == 0);
+  cpu_set_t all;
+  assert(sched_getaffinity(0, sizeof all, &all) == 0);
+  cpu_set_t set = all;
   for (int cpu = 0; CPU_COUNT(&set) > count; ++cpu)
     CPU_CLR(cpu, &set);
   assert(sched_setaffinity(0, sizeof set, &set) == 0);
   assert(countAttempts(all_add, kLarge) == CPU_COUNT(&set) - 1);
+  assert(sched_setaffinity(0, sizeof all, &all) == 0);
 }
 
 int main(void) {
@@ -96,22 +80,19 @@ int main(void) {
     terms[i] = (float)(i + 1);
 
   assert(countAttempts(add, 0) == 0 && countAttempts(add, kSmall) == 0);
-  assert(countAttempts(add, kLarge) == 3);
+
+  runOnProcessors(1);
+  runOnProcessors(2);
+  int started = attempts;
 
   // Threads that cannot start leave nothing undone.
   for (allowed = 0; allowed < 2; ++allowed)
-    assert(countAttempts(add, kLarge) > allowed);
-
-  // A new thread does the work if the caller is held up.
-  TileThreads two = {NULL, NULL, 2};
-  tileSetThreads(&two);
-  float *sums = calloc(kLarge, sizeof *sums);
-  attempts = 0;
-  awaited = &sums[kLarge - 1];
-  check(add, kLarge, sums);
-  assert(attempts == 1);
-  awaited = NULL;
+    assert(countAttempts(add, kLarge) == allowed + 1);
   allowed = INT32_MAX;
+
+  // Those that have started serve later calls, of both objects.
+  assert(countAttempts(add, kLarge) == 2 - started);
+  assert(countAttempts(add, kLarge) == 0);
 
   // One setting serves both objects.
   int64_t tasks = 0;
@@ -128,9 +109,6 @@ int main(void) {
     assert(realCreate(&callers[i], NULL, callAdd, NULL) == 0);
   for (int i = 0; i < 3; ++i)
     pthread_join(callers[i], NULL);
-
-  runOnProcessors(2);
-  runOnProcessors(1);
   return 0;
 }
 #endif

@@ -7,13 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chart, compile_time, docs, nvvm, rvv, tables
+from . import chart, compile_time, docs, host, nvvm, rvv, tables
 from .cases import CASES
 from .kernels import DOCS
 from .programs import Failure
 from .report import Report, processor, version_of
 
-NAMES = [*(case.name for case in CASES), "nvvm", "compile"]
+NAMES = [*(case.name for case in CASES), "host", "nvvm", "compile"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -59,12 +59,15 @@ def measure(names: list[str], workers: int) -> Report:
     versions = {"LLVM": version_of("llvm-mca"), "processor": processor()}
     if cases:
         versions["QEMU"] = version_of(os.environ.get("TILE_QEMU") or "qemu-riscv64")
+    if "host" in names:
+        versions["OpenBLAS"] = host.openblas_version()
     if "nvvm" in names:
         versions["ptxas"] = version_of("ptxas")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         return Report(
             cases=cases,
+            host=host.measure(folder) if "host" in names else [],
             nvvm=nvvm.measure(folder) if "nvvm" in names else [],
             compile_time=compile_time.measure(folder) if "compile" in names else [],
             rvv=rvv.measure_all(cases, folder, workers),

@@ -9,7 +9,13 @@ from .figure import Figure
 from .kernels import function, layer
 from .programs import run
 
-TARGETS = ("rvv", "nvvm", "host")
+TARGETS = {
+    "rvv": "--target=rvv",
+    "nvvm": "--target=nvvm",
+    "host, native": "--target=host --march=native",
+    "host, default": "--target=host",
+    "neon": "--target=neon",
+}
 MATRIX, ROW = "tensor<?x?xf32>", "tensor<?xf32>"
 TILE_EXTENTS = (16, 64, 256)
 
@@ -60,7 +66,7 @@ def seconds(source: str, target: str, output: Path) -> float:
     times: list[float] = []
     while len(times) < 5 and sum(times) < 1:
         start = children_seconds()
-        run("tile-compile", "-", f"--target={target}", "--emit=obj", "-o", output, stdin=source)
+        run("tile-compile", "-", *TARGETS[target].split(), "--emit=obj", "-o", output, stdin=source)
         times.append(children_seconds() - start)
     return median(times)
 

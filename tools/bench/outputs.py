@@ -1,4 +1,4 @@
-"""Runs a kernel through tile-run, and checks its output against the host target's."""
+"""Runs a kernel through tile-run, and checks its output against the reference target's."""
 
 import re
 import tempfile
@@ -29,7 +29,7 @@ def execute(kernel: Kernel, *flags: str) -> Outcome:
 
 @cache
 def expected(kernel: Kernel) -> bytes:
-    return execute(kernel, "--target=host").output
+    return execute(kernel, "--target=reference").output
 
 
 def is_close(got: bytes, want: bytes) -> bool:
@@ -43,7 +43,7 @@ def is_close(got: bytes, want: bytes) -> bool:
 
 
 def check(kernel: Kernel, outcome: Outcome, what: str, may_reorder: bool = False) -> bool:
-    """Whether the bits are the host's. A wrong result is a Failure."""
+    """Whether the bits are the reference's. A wrong result is a Failure."""
     if outcome.output == expected(kernel):
         return True
     if may_reorder and is_close(outcome.output, expected(kernel)):

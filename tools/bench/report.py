@@ -17,6 +17,7 @@ class Report:
     cases: list[Case]
     rvv: list[Measurement]
     compile_time: list[Figure]
+    host: list[Figure]
     nvvm: list[Figure]
     versions: dict[str, str]
 

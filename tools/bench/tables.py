@@ -136,6 +136,11 @@ def summaries(report: Report) -> dict[str, str]:
     """Each table that has rows, by its name."""
     makers = {"peers": peers, "shapes": shapes, "large": large}
     tables = {name: make(report) for name, make in makers.items() if report.cases_of(name)}
+    if report.host:
+        means = {name: geometric_mean(f.values[name] for f in report.host) for name in report.host[0].values}
+        tables["host"] = by_setting([*report.host, Figure("Geometric mean", "{:.2f}", means)]) + (
+            f"\nTimed on: {report.versions['processor']}, beside OpenBLAS {report.versions['OpenBLAS']}.\n"
+        )
     if report.nvvm:
         tables["nvvm"] = by_setting(report.nvvm) + f"\nAssembled by ptxas {report.versions['ptxas']}.\n"
     if report.compile_time:

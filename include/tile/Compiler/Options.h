@@ -14,7 +14,10 @@ class PassManager;
 
 namespace tile {
 
-enum class Target : uint8_t { RVV, Host, NVVM };
+/// `Host` is SIMD code for the compiler's own architecture, and `Neon` for
+/// AArch64. `Reference` is plain loops for the host, which share no planning
+/// with the others and so check them.
+enum class Target : uint8_t { RVV, Host, NVVM, Neon, Reference };
 
 /// Whose rules round the upstream ops. Either gives the same bits on every
 /// target.
@@ -33,8 +36,8 @@ struct ScheduleOverride {
 
 struct CompileOptions {
   Target target = Target::RVV;
-  /// For rvv, an ISA string; empty is rv64gcv. For the host, a CPU name or
-  /// "native"; empty is the architecture's baseline.
+  /// For rvv, an ISA string; empty is rv64gcv. For the other CPU targets, a CPU
+  /// name or "native"; empty runs on any processor of the architecture.
   std::string march;
   /// The RISC-V core to schedule for. It never changes where an object runs.
   std::string mtune;
@@ -55,7 +58,7 @@ struct CompileOptions {
   bool printSchedule = false;
   /// Leaves a failed check's extents in a global, for a runner to report.
   bool recordExtents = false;
-  /// For rvv and the host: if set, grids and large ops run on this many
+  /// For the CPU targets: if set, grids and large ops run on this many
   /// threads, or for zero on one for each processor. The bits stay the same.
   std::optional<unsigned> threads;
   /// The fewest element operations that are worth a task. Zero is the default.
@@ -79,6 +82,8 @@ struct CompileOptions {
   /// If set, it may add timing, printing and the like before the passes run.
   /// It returns false after reporting an error.
   std::function<bool(mlir::PassManager &)> instrument;
+  /// Says in remarks why a fusion or a form of loop was turned down.
+  bool explain = false;
 };
 
 } // namespace tile

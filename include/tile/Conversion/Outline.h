@@ -21,14 +21,17 @@ public:
 
   /// A call takes the place of `scope`, unless that is short and its function
   /// has not many nests; then its own ops do. Equal code shares one function.
-  void outline(scf::ExecuteRegionOp scope, size_t numNests);
+  /// With LLVM `features` beyond its caller's, it is always a function.
+  void outline(scf::ExecuteRegionOp scope, size_t numNests,
+               StringRef features = {});
 
 private:
-  func::FuncOp functionFor(ScalarBuilder &b, Region &body, size_t numOps);
+  func::FuncOp functionFor(ScalarBuilder &b, Region &body, size_t numOps,
+                           StringRef features);
 
   SymbolTable &symbols;
   unsigned count = 0;
-  DenseMap<size_t, SmallVector<func::FuncOp>> bySize;
+  DenseMap<std::pair<size_t, StringRef>, SmallVector<func::FuncOp>> bySize;
 };
 
 } // namespace tile

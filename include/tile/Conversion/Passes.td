@@ -35,7 +35,28 @@ def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv"> {
     Option<"unroll", "unroll", "unsigned", "0",
            "Override the unrolling of inner loops">,
     Option<"printSchedule", "print-schedule", "bool", "false",
-           "Report each op's schedule as a remark">];
+           "Report each op's schedule as a remark">,
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why each form that an op lacks was turned down">];
+}
+
+def ConvertLinalgToSIMDPass : Pass<"convert-linalg-to-simd", "ModuleOp"> {
+  let summary = "Vectorize linalg.generic and tile.fused for x86-64 or AArch64";
+  let description = [{
+    Emits loops of `vector`, `arith` and `math` ops on vectors of a fixed length,
+    from the same plans as `--convert-linalg-to-rvv`. With `isa=x86-64` each op
+    gets code for every x86 instruction set, and a call picks the best that its
+    processor has. An op with no vector form stays as it is.
+  }];
+  let dependentDialects = ["vector::VectorDialect", "scf::SCFDialect",
+                           "LLVM::LLVMDialect", "tile::TileDialect"];
+  let options = [
+    Option<"isa", "isa", "std::string", [{"x86-64"}],
+           "sse2, avx2, avx512, neon, or x86-64 for the first three">,
+    Option<"printSchedule", "print-schedule", "bool", "false",
+           "Report each op's schedule as a remark">,
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why an op stays scalar, or lacks a form">];
 }
 
 def PrepareGridPass : Pass<"tile-prepare-grid", "ModuleOp"> {
@@ -57,7 +78,9 @@ def ConvertLinalgToGPUPass : Pass<"convert-linalg-to-gpu", "func::FuncOp"> {
   let dependentDialects = ["tile::TileDialect", "scf::SCFDialect",
                            "gpu::GPUDialect", "LLVM::LLVMDialect"];
   let options = [
-    Option<"chip", "chip", "std::string", [{"sm_80"}], "The oldest GPU to run on">];
+    Option<"chip", "chip", "std::string", [{"sm_80"}], "The oldest GPU to run on">,
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why a reduction is not staged in shared memory">];
 }
 
 def OutlineKernelsPass : Pass<"tile-outline-kernels", "ModuleOp"> {
@@ -108,7 +131,8 @@ def ConvertKernelToLLVMPass : Pass<"convert-kernel-to-llvm", "ModuleOp"> {
     the scratch memory. f16 and bf16 values become their bits. In a GPU module,
     launches, loads and scratch memory become calls of the runtime library.
   }];
-  let dependentDialects = ["LLVM::LLVMDialect", "cf::ControlFlowDialect"];
+  let dependentDialects = ["LLVM::LLVMDialect", "cf::ControlFlowDialect",
+                           "DLTIDialect"];
   let options = [
     Option<"symbolPrefix", "symbol-prefix", "std::string", [{""}],
            "Put this before the name of each C function">,

@@ -3,6 +3,7 @@
 #ifndef TILE_CONVERSION_TARGETS_H
 #define TILE_CONVERSION_TARGETS_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace tile {
@@ -15,6 +16,12 @@ constexpr llvm::StringLiteral kDeviceImageSymbol = "__tile_device_image";
 
 /// The runtime's TileGpuModule for that image.
 constexpr llvm::StringLiteral kDeviceModuleSymbol = "__tile_device_module";
+
+/// Returns 0, 1 or 2 on a processor whose best is SSE2, AVX2 or AVX-512.
+constexpr llvm::StringLiteral kX86LevelSymbol = "__tile_x86_level";
+
+/// Ends the workers of an object's own thread pool, before it is unloaded.
+constexpr llvm::StringLiteral kStopThreadsSymbol = "__tile_stop_threads";
 
 /// The message of the error code for any failure of the driver.
 constexpr llvm::StringLiteral kDriverFailure =
@@ -43,6 +50,12 @@ bool isKnownCore(llvm::StringRef core);
 /// The VLEN of a known core.
 unsigned vlenOf(llvm::StringRef core);
 std::string listKnownCores();
+
+/// The `isa` of convert-linalg-to-simd that picks its code when called.
+constexpr llvm::StringLiteral kAnyX86ISA = "x86-64";
+/// The best single `isa` for a processor, given a test for LLVM's features.
+llvm::StringRef
+bestX86ISA(llvm::function_ref<bool(llvm::StringRef features)> hasFeatures);
 
 } // namespace tile
 

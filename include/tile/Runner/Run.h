@@ -21,6 +21,9 @@ struct RunOptions {
   /// For rvv: the path of an object file whose function is called in place of
   /// the compiled one. It has the same name and C interface.
   std::string object = {};
+  /// On the host or a GPU: whether to call the kernel again and again, and add
+  /// its times to the stats.
+  bool benchmark = false;
 };
 
 struct RunResult {
@@ -40,6 +43,9 @@ FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name);
 
 /// The shortest VLEN that code for this `--march` may run at.
 unsigned minimumVLEN(StringRef march);
+
+/// Why this machine cannot run code with these options; empty if it can.
+std::string whyNotRunnable(const CompileOptions &options);
 
 /// Every buffer ends at an unmapped page, only those that the kernel may write
 /// are writable, and results start as garbage.

@@ -16,7 +16,8 @@ typedef struct TileThreads {
   /* Calls task(job, i) once for each i from 0 to numTasks - 1, in any order and
    * on any threads, and returns when all have returned and their writes are
    * visible. A task never calls it, but kernels on several threads may do so at
-   * once. If null, a kernel starts and joins POSIX threads of its own. */
+   * once. If null, kernels use a pool of POSIX threads, which start when they
+   * are first needed and sleep when idle. */
   void (*parallelFor)(void *pool, TileTask task, void *job, int64_t numTasks);
   /* Passed to parallelFor. */
   void *pool;

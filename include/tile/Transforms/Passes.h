@@ -15,6 +15,9 @@ namespace tile {
 #define GEN_PASS_REGISTRATION
 #include "tile/Transforms/Passes.h.inc"
 
+/// What tile-expand-arith does, to the ops inside `root`.
+void expandArith(Operation *root, const ExpandArithPassOptions &options);
+
 } // namespace tile
 
 #endif // TILE_TRANSFORMS_PASSES_H

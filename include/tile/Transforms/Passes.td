@@ -156,6 +156,9 @@ def FuseEpiloguePass : TilePass<"tile-fuse-epilogue", ""> {
     or sum join its loop. Bodies are concatenated and never simplified, so no
     bit changes. A value with other uses becomes one more output.
   }];
+  let options = [
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why an op does not join its consumer">];
 }
 
 def BufferizePass : TilePass<"tile-bufferize", "ModuleOp"> {

@@ -4,19 +4,11 @@
 #define TILE_TRANSFORMS_THREADS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Namespace.h"
 
 namespace tile {
 
-/// On a module, and then on its C functions: the threads to use by default.
-/// Zero is one for each processor.
-constexpr llvm::StringLiteral kThreadsAttr = "tile.threads";
-/// On a private function: it does a range of independent units of work, so a
-/// call of it may become calls for parts of the range, on several threads.
-constexpr llvm::StringLiteral kTaskAttr = "tile.task";
-/// On an unrealized cast: it gives a contiguous view the identity layout, which
-/// starts at the view's first element.
-constexpr llvm::StringLiteral kRebaseAttr = "tile.rebase";
 /// Returns the number of threads to divide work for.
 constexpr llvm::StringLiteral kCountThreadsSymbol = "__tile_count_threads";
 

@@ -12,6 +12,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/RISCVISAInfo.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
 
 #include <mutex>
 
@@ -22,6 +23,11 @@ static void initializeTargets() {
   std::call_once(once, [] {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
+    InitializeNativeTargetAsmParser();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
     LLVMInitializeRISCVTargetInfo();
     LLVMInitializeRISCVTarget();
     LLVMInitializeRISCVTargetMC();
@@ -60,12 +66,16 @@ tile::createMachine(const CompileOptions &options) {
   settings.AllowFPOpFusion = FPOpFusion::Strict;
   // With a section each, a linker can drop the kernels that are not called.
   settings.FunctionSections = true;
+  settings.UseInitArray = true;
+  bool isCross = options.target == Target::Neon && !triple.isAArch64();
+  if (isCross)
+    triple = Triple("aarch64-unknown-linux-gnu");
   if (options.target == Target::RVV) {
     triple = Triple("riscv64-unknown-linux-gnu");
     cpu = "generic-rv64";
     if (Error error = riscvFeatures(options.march).moveInto(features))
       return error;
-  } else if (options.march == "native") {
+  } else if (options.march == "native" && !isCross) {
     for (const auto &feature : sys::getHostCPUFeatures())
       features.push_back((feature.second ? "+" : "-") + feature.first().str());
   } else if (!StringRef(options.march).starts_with("rv")) {
@@ -86,9 +96,29 @@ tile::createMachine(const CompileOptions &options) {
   std::unique_ptr<MCSubtargetInfo> baseline(
       target->createMCSubtargetInfo(triple, "", ""));
   if (!cpu.empty() && !baseline->isCPUStringValid(cpu))
-    return createStringError("unknown host CPU in --march=" + cpu);
+    return createStringError(Twine("unknown ") +
+                             (isCross ? "AArch64" : "host") +
+                             " CPU in --march=" + cpu);
   return std::unique_ptr<TargetMachine>(target->createTargetMachine(
       triple, cpu, join(features, ","), settings, Reloc::PIC_));
+}
+
+StringRef tile::simdISA(const CompileOptions &options) {
+  if (options.target != Target::Host && options.target != Target::Neon)
+    return {};
+  // Compilation reports a bad --march; here it only means no vectors.
+  std::unique_ptr<TargetMachine> machine =
+      expectedToOptional(createMachine(options)).value_or(nullptr);
+  if (machine && machine->getTargetTriple().isAArch64())
+    return "neon";
+  if (!machine || !machine->getTargetTriple().isX86())
+    return {};
+  if (machine->getTargetCPU().empty() &&
+      machine->getTargetFeatureString().empty())
+    return kAnyX86ISA;
+  return bestX86ISA([&](StringRef features) {
+    return machine->getMCSubtargetInfo()->checkFeatures(features);
+  });
 }
 
 Expected<std::unique_ptr<TargetMachine>>
@@ -119,10 +149,22 @@ void tile::optimize(Module &module, TargetMachine &machine,
   if (machine.getTargetTriple().isRISCV64())
     module.addModuleFlag(Module::Error, "target-abi",
                          MDString::get(module.getContext(), "lp64d"));
+  // The SIMD back end gives its functions the features that they need.
+  SmallPtrSet<Function *, 16> vectorized;
   for (Function &function : module) {
     if (function.isDeclaration())
       continue;
-    function.addFnAttr("target-features", machine.getTargetFeatureString());
+    SmallVector<StringRef, 2> features{machine.getTargetFeatureString()};
+    if (function.hasFnAttribute("target-features")) {
+      vectorized.insert(&function);
+      features.push_back(
+          function.getFnAttribute("target-features").getValueAsString());
+    }
+    llvm::erase(features, "");
+    function.addFnAttr("target-features", join(features, ","));
+    // Without a CPU, LLVM would tune for the first Pentium.
+    if (machine.getTargetTriple().isX86() && machine.getTargetCPU().empty())
+      function.addFnAttr("tune-cpu", "generic");
     if (options.target == Target::RVV && !options.mtune.empty())
       function.addFnAttr("tune-cpu", options.mtune);
   }
@@ -150,25 +192,33 @@ void tile::optimize(Module &module, TargetMachine &machine,
   // Vector loops arrive in their final shape, and need only cleaning up.
   // Hoisting is left to the code generator, which counts the registers that it
   // costs.
-  StringRef cleanUp = "function(early-cse,instsimplify,simplifycfg,early-cse,"
-                      "adce,simplifycfg),globaldce";
+  StringRef cleanUp =
+      "early-cse,instsimplify,simplifycfg,early-cse,adce,simplifycfg";
   StringRef plainLoops =
-      "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+      "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
       "loop-mssa(loop-rotate,licm),early-cse,tile-spare-vectorizer,"
-      "loop-vectorize,"
-      "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
+      "loop-vectorize,instcombine<no-verify-fixpoint>,adce,simplifycfg";
   // Nothing here makes vector arithmetic: from sm_100 on, ptxas fuses a packed
   // multiply and add whatever their rounding modes.
   StringRef kernels =
-      "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop("
+      "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop("
       "loop-rotate,loop-unroll-full),sroa<modify-cfg>,infer-address-spaces,"
-      "early-cse,adce,simplifycfg)";
-  StringRef pipeline = machine.getTargetTriple().isNVPTX() ? kernels
-                       : options.target == Target::Host    ? plainLoops
-                                                           : cleanUp;
-  ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(passes, pipeline));
-  passes.run(module, modules);
+      "early-cse,adce,simplifycfg";
+  bool isDevice = machine.getTargetTriple().isNVPTX();
+  bool hasPlainLoops =
+      options.target != Target::RVV && options.target != Target::NVVM;
+  FunctionPassManager forVectors, forOthers;
+  cantFail(builder.parsePassPipeline(forVectors, cleanUp));
+  cantFail(builder.parsePassPipeline(forOthers, isDevice        ? kernels
+                                                : hasPlainLoops ? plainLoops
+                                                                : cleanUp));
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      (vectorized.contains(&function) ? forVectors : forOthers)
+          .run(function, functions);
+  functions.clear();
+  if (!isDevice)
+    GlobalDCEPass().run(module, modules);
 }
 
 namespace {

@@ -16,6 +16,9 @@ llvm::Expected<std::vector<std::string>> riscvFeatures(llvm::StringRef march);
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const CompileOptions &options);
 
+/// The `isa` of convert-linalg-to-simd; empty if the target has none.
+llvm::StringRef simdISA(const CompileOptions &options);
+
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createDeviceMachine(llvm::StringRef chip);
 

@@ -1,8 +1,8 @@
 #include "CFunction.h"
 
 #include "DeviceCalls.h"
+#include "EmbeddedRuntime.h"
 #include "ScratchRuntime.h"
-#include "ThreadRuntime.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

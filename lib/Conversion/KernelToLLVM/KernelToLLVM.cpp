@@ -1,7 +1,7 @@
 #include "tile/Conversion/Passes.h"
 
 #include "CFunction.h"
-#include "ThreadRuntime.h"
+#include "EmbeddedRuntime.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "tile/Transforms/Attributes.h"
 #include "tile/Transforms/Threads.h"
@@ -40,6 +40,8 @@ struct ConvertKernelToLLVM
         failed(addThreadRuntime(
             module,
             threads ? threads.getValue().getLimitedValue(UINT_MAX) : 0)))
+      return signalPassFailure();
+    if (failed(addProcessorTest(module)))
       return signalPassFailure();
 
     RewritePatternSet patterns(&getContext());

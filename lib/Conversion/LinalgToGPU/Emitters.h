@@ -1,5 +1,5 @@
-// The ways to spread a nest over threads. A `launch...` function makes kernels
-// of its own, and an `emit...` function adds to the one being built.
+// The ways to spread a nest over threads. Each adds to the `block` of a grid,
+// or makes kernels of its own if that is null.
 
 #ifndef TILE_LIB_CONVERSION_LINALGTOGPU_EMITTERS_H
 #define TILE_LIB_CONVERSION_LINALGTOGPU_EMITTERS_H
@@ -11,32 +11,34 @@
 
 namespace tile::nvvm {
 
+/// Replaces `op` by the first of the forms below that suits it.
+void spread(Operation *op, const GridBlock *block, bool explain);
+
+/// For a nest that bufferizing tile.atomic_add made.
+void emitAtomicAdds(ScalarBuilder &b, const Layout &layout,
+                    const GridBlock *block);
+/// In a grid each warp reduces whole rows. Otherwise each takes one block of
+/// terms, and a second kernel combines those of a long row.
+void emitLaneOrder(ScalarBuilder &b, const Layout &layout,
+                   const GridBlock *block);
+/// Returns why not, having made nothing, or else an empty string.
+StringRef emitMatmul(ScalarBuilder &b, const Layout &layout,
+                     const GridBlock *block);
 /// Each thread computes whole outputs. Thread t of n takes the row-major
 /// positions t, t + n, ... if the nest touches a register tile.
-void emitPointwise(ScalarBuilder &b, const Layout &layout, Team team,
-                   const Registers &registers);
-void launchPointwise(ScalarBuilder &b, const Layout &layout);
+void emitPointwise(ScalarBuilder &b, const Layout &layout,
+                   const GridBlock *block);
+
 /// Finishes the outputs from `first` along `loop`, up to `length` of them, with
 /// wide accesses if it can. A reduction passes an accumulator for each.
 void finishRun(const Point &first, unsigned loop, int64_t length,
                ValueRange accumulators);
-/// For a nest that bufferizing tile.atomic_add made.
-void emitAtomicAdds(ScalarBuilder &b, const Layout &layout, Team team,
-                    const Registers &registers);
-
-/// Each warp sums whole rows.
-void emitLaneOrder(ScalarBuilder &b, const Layout &layout, Team team);
-/// Each warp sums one block, and a second kernel sums those of a long row.
-void launchLaneOrder(ScalarBuilder &b, const Layout &layout);
-
-/// Returns false, having made nothing, unless the nest is shaped like a matmul.
-bool launchMatmul(ScalarBuilder &b, const Layout &layout);
 
 /// Why one kernel cannot run `grid`, or an empty string.
 StringRef objectionToKernel(scf::ForallOp grid);
 /// `isCountedOnDevice` says that only the device knows the grid's bounds.
 LogicalResult launchGrid(scf::ForallOp grid, bool isCountedOnDevice,
-                         const Chip &chip);
+                         const Chip &chip, bool explain);
 
 /// Orders the accesses in a grid's body to the memory that its threads share.
 void insertBarriers(Block &body, const DenseSet<Value> &registerTiles);

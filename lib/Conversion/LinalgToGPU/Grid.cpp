@@ -151,31 +151,8 @@ createWorkspace(ScalarBuilder &b, Operation *allocation, Value blocks) {
           bytes};
 }
 
-/// Spreads an op of the body over the block, or leaves it to one thread.
-static void distribute(Operation *op, const Launch &launch,
-                       const Registers &registers) {
-  ScalarBuilder b(op);
-  std::optional<Nest> nest = Nest::read(op);
-  if (!nest) {
-    auto once = b.make<scf::IfOp>(b.equal(launch.thread, b.index(0)),
-                                  /*withElseRegion=*/false);
-    return op->moveBefore(once.thenYield());
-  }
-  Layout layout(b, *nest, [&](Value buffer) {
-    Value own = registers.lookup(buffer);
-    return own ? own : createAddress(b, buffer);
-  });
-  if (op->hasAttr(kAtomicAttr))
-    emitAtomicAdds(b, layout, launch.blockTeam(b), registers);
-  else if (nest->laneOrder)
-    emitLaneOrder(b, layout, launch.blockTeam(b));
-  else
-    emitPointwise(b, layout, launch.blockTeam(b), registers);
-  op->erase();
-}
-
 LogicalResult nvvm::launchGrid(scf::ForallOp grid, bool isCountedOnDevice,
-                               const Chip &chip) {
+                               const Chip &chip, bool explain) {
   FailureOr<Storage> storage = planStorage(grid, chip);
   if (failed(storage))
     return failure();
@@ -206,7 +183,7 @@ LogicalResult nvvm::launchGrid(scf::ForallOp grid, bool isCountedOnDevice,
 
   Registers registers;
   Launch place{};
-  createLaunch(
+  gpu::LaunchOp kernel = createLaunch(
       b, blocks, kBlockSize, storage->sharedBytes, [&](const Launch &launch) {
         place = launch;
         for (Operation *op : allocations)
@@ -237,7 +214,8 @@ LogicalResult nvvm::launchGrid(scf::ForallOp grid, bool isCountedOnDevice,
         });
       });
   grid.erase();
+  GridBlock block{kernel, place, registers, storage->sharedBytes};
   for (Operation *op : work)
-    distribute(op, place, registers);
+    spread(op, &block, explain);
   return success();
 }

@@ -115,6 +115,12 @@ void nvvm::storeElements(ScalarBuilder &b, ValueRange values, Value address) {
   }
 }
 
+bool nvvm::usesRegisters(const Layout &layout, const Registers &registers) {
+  return llvm::any_of(layout.nest.accesses(), [&](const Access *access) {
+    return registers.contains(access->array);
+  });
+}
+
 Value Point::address(const Stream &stream) const {
   if (registers && registers->contains(stream.access->array))
     return offsetBy(b, stream.base,
@@ -142,14 +148,15 @@ Value Point::load(const Stream &stream) const {
       [&] { return Values{b.zero(stream.elementType())}; })[0];
 }
 
-Values Point::run(const Stage &stage, ArrayRef<Stream> reads, Value acc) const {
+Values Point::run(const Stage &stage, ArrayRef<Stream> reads,
+                  ValueRange accumulators) const {
   Values elements = llvm::map_to_vector(
       reads, [&](const Stream &read) { return load(read); });
-  return stage.instantiate(b, elements, acc);
+  return stage.instantiate(b, elements, accumulators);
 }
 
-void Point::finish(Value acc) const {
-  Values results = run(layout.nest.finish, layout.finish, acc);
+void Point::finish(ValueRange accumulators) const {
+  Values results = run(layout.nest.finish, layout.finish, accumulators);
   for (size_t i : llvm::seq(results.size()))
     b.ifThen(isInside(layout.writes[i]),
              [&] { storeElement(b, results[i], address(layout.writes[i])); });

@@ -63,6 +63,17 @@ void storeElements(ScalarBuilder &b, ValueRange values, Value address);
 /// For each register tile, the array that holds a thread's share of it.
 using Registers = DenseMap<Value, Value>;
 
+/// The block that runs one iteration of a grid.
+struct GridBlock {
+  gpu::LaunchOp kernel;
+  Launch launch;
+  Registers registers;
+  /// The shared memory that its tiles take. An op may use what follows.
+  int64_t sharedBytes;
+};
+
+bool usesRegisters(const Layout &layout, const Registers &registers);
+
 /// One iteration of a nest, as one thread runs it.
 struct Point {
   ScalarBuilder &b;
@@ -77,13 +88,14 @@ struct Point {
   /// Whether the element is in its window's buffer.
   Value isInside(const Stream &stream) const;
   Value load(const Stream &stream) const;
-  Values run(const Stage &stage, ArrayRef<Stream> reads, Value acc = {}) const;
-  Value start() const { return run(layout.nest.start, layout.start)[0]; }
-  Value step(Value acc) const {
-    return run(layout.nest.step, layout.step, acc)[0];
+  Values run(const Stage &stage, ArrayRef<Stream> reads,
+             ValueRange accumulators = {}) const;
+  Values start() const { return run(layout.nest.start, layout.start); }
+  Values step(ValueRange accumulators) const {
+    return run(layout.nest.step, layout.step, accumulators);
   }
   /// Runs the epilogue, and stores its results.
-  void finish(Value acc) const;
+  void finish(ValueRange accumulators) const;
 };
 
 } // namespace tile::nvvm

@@ -3,8 +3,6 @@
 #include "Emitters.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "tile/Conversion/TypeConverter.h"
-#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Transforms/Grid.h"
 #include "tile/Transforms/Views.h"
 
@@ -39,32 +37,6 @@ static void makeLaunchable(Operation *op) {
       serializeOp(grid);
     }
   }
-}
-
-static void launchWholeArrayOp(Operation *op) {
-  ScalarBuilder b(op);
-  std::optional<Nest> nest = Nest::read(op);
-  if (!nest) {
-    if (isa<linalg::LinalgOp>(op))
-      emitRemark(op->getLoc())
-          << "'" << op->getName()
-          << "' runs in one thread: it needs linear indexing "
-          << "maps, one write for each output element, and at most one "
-             "accumulator";
-    createLaunch(b, b.index(1), 1, 0, [&](const Launch &) { b.clone(*op); });
-  } else {
-    Layout layout(b, *nest,
-                  [&](Value buffer) { return createAddress(b, buffer); });
-    if (op->hasAttr(kAtomicAttr))
-      createLaunch(b, b.index(1), kBlockSize, 0, [&](const Launch &launch) {
-        emitAtomicAdds(b, layout, launch.gridTeam(b), Registers());
-      });
-    else if (nest->laneOrder)
-      launchLaneOrder(b, layout);
-    else if (!launchMatmul(b, layout))
-      launchPointwise(b, layout);
-  }
-  op->erase();
 }
 
 /// The driver shows what a kernel printed when the host next waits for it.
@@ -108,13 +80,13 @@ struct ConvertLinalgToGPU
     for (Operation *op : work) {
       auto grid = dyn_cast<scf::ForallOp>(op);
       if (!grid)
-        launchWholeArrayOp(op);
+        spread(op, /*block=*/nullptr, explain);
       else if (failed(launchGrid(grid,
                                  llvm::any_of(op->getOperands(),
                                               [&](Value bound) {
                                                 return onDevice.contains(bound);
                                               }),
-                                 *findChip(chip))))
+                                 *findChip(chip), explain)))
         return signalPassFailure();
     }
     eraseDeadOps(function);

@@ -49,6 +49,8 @@ public:
                Blocking blocking);
 
   void launch();
+  /// Returns false, having made nothing, if shared memory is short.
+  bool addTo(const GridBlock &block);
 
 private:
   /// What this thread copies to shared memory of one operand, in each stage.
@@ -62,6 +64,7 @@ private:
     int64_t width;
   };
 
+  void claimShared(int64_t offset);
   void emitBlock(Value thread, Value position);
   Value allowsWideLoads(unsigned side);
   Cargo planCopy(unsigned side, Value thread, int64_t width);
@@ -375,20 +378,20 @@ Value MatmulKernel::isInside(const Point &output) {
 Values MatmulKernel::start() {
   int64_t rows = blocking.perThread[0], columns = blocking.perThread[1];
   if (layout.start.empty())
-    return Values(rows * columns, Point{b, layout, origin}.start());
+    return Values(rows * columns, Point{b, layout, origin}.start()[0]);
   Value zero = b.zero(layout.nest.accumulatorType());
-  return b.forLoop(
-      b.index(0), b.index(rows), b.index(1), Values(rows * columns, zero),
-      [&](Value row, ValueRange sums) {
-        Values next(sums.drop_front(columns));
-        for (int64_t column : llvm::seq(columns)) {
-          Point output = outputAt(row, column);
-          next.append(b.ifElse(
-              isInside(output), [&] { return Values{output.start()}; },
-              [&] { return Values{zero}; }));
-        }
-        return next;
-      });
+  return b.forLoop(b.index(0), b.index(rows), b.index(1),
+                   Values(rows * columns, zero),
+                   [&](Value row, ValueRange sums) {
+                     Values next(sums.drop_front(columns));
+                     for (int64_t column : llvm::seq(columns)) {
+                       Point output = outputAt(row, column);
+                       next.append(b.ifElse(
+                           isInside(output), [&] { return output.start(); },
+                           [&] { return Values{zero}; }));
+                     }
+                     return next;
+                   });
 }
 
 void MatmulKernel::finish(ValueRange accumulators) {
@@ -453,20 +456,41 @@ void MatmulKernel::emitBlock(Value thread, Value position) {
   finish(accumulators);
 }
 
+void MatmulKernel::claimShared(int64_t offset) {
+  shared = createAddress(
+      b, createSharedBuffer(
+             b, MemRefType::get(2 * bufferBytes(), b.getI8Type()), offset));
+}
+
+/// The grid's one block takes each block of outputs in turn.
+bool MatmulKernel::addTo(const GridBlock &block) {
+  int64_t needed = block.sharedBytes + 2 * bufferBytes();
+  if (needed > kPortableSharedBytes)
+    return false;
+  gpu::LaunchOp kernel = block.kernel;
+  if (getConstantIntValue(kernel.getDynamicSharedMemorySize()) < needed)
+    kernel.getDynamicSharedMemorySizeMutable().assign(
+        ScalarBuilder(kernel).integer(b.getI32Type(), needed));
+  claimShared(block.sharedBytes);
+  b.forLoop(b.index(0), productOf(b, counts), b.index(1), [&](Value position) {
+    emitBlock(block.launch.thread, position);
+    b.make<gpu::BarrierOp>();
+  });
+  return true;
+}
+
 /// The host strides over the blocks. In the kernel that loop would keep values
 /// alive in registers that the accumulators need.
 void MatmulKernel::launch() {
   Value blocks = productOf(b, counts);
   int64_t sharedBytes = 2 * bufferBytes();
   b.forLoop(b.index(0), blocks, b.index(kMaxBlocks), [&](Value first) {
-    gpu::LaunchOp kernel = createLaunch(
-        b, b.sub(blocks, first), blocking.threads(), sharedBytes,
-        [&](const Launch &launch) {
-          shared = createAddress(
-              b, createSharedBuffer(
-                     b, MemRefType::get(sharedBytes, b.getI8Type()), 0));
-          emitBlock(launch.thread, b.add(first, launch.block));
-        });
+    gpu::LaunchOp kernel =
+        createLaunch(b, b.sub(blocks, first), blocking.threads(), sharedBytes,
+                     [&](const Launch &launch) {
+                       claimShared(0);
+                       emitBlock(launch.thread, b.add(first, launch.block));
+                     });
     // Two of the large blocks then fit on a multiprocessor.
     setRegisterBudget(kernel, 128);
   });
@@ -528,22 +552,42 @@ static void launchFirstThatFits(ScalarBuilder &b, const Layout &layout,
       });
 }
 
-bool nvvm::launchMatmul(ScalarBuilder &b, const Layout &layout) {
+static StringRef addToGrid(ScalarBuilder &b, const Layout &layout,
+                           const Sides &sides, const GridBlock &block) {
+  Blocking blocking = *llvm::find_if(
+      blockingsFor(bytesOf(sides[0].stagedType())), [](const Blocking &each) {
+        return each.threads() == kBlockSize && !each.hasWideLoop;
+      });
+  if (usesRegisters(layout, block.registers))
+    return "one of its tiles is in registers";
+  for (auto [side, size] : llvm::zip(sides, blocking.perBlock))
+    if (layout.staticExtent(side.loop).value_or(size) <= size / 2)
+      return "its tile would leave most of a block's threads idle";
+  if (!MatmulKernel(b, layout, sides, blocking).addTo(block))
+    return "the grid's own tiles leave too little of it";
+  return "";
+}
+
+StringRef nvvm::emitMatmul(ScalarBuilder &b, const Layout &layout,
+                           const GridBlock *block) {
   if (layout.step.size() != 2 || layout.numLoops() != layout.numParallel + 1 ||
-      !llvm::all_of(layout.nest.step.computation(),
+      !layout.nest.hasOneAccumulator())
+    return "it needs two reads, one reduction loop and one accumulator";
+  if (!llvm::all_of(layout.nest.step.computation(),
                     [](Operation *op) { return isPure(op); }))
-    return false;
+    return "its step has effects, or may fail";
   std::optional<Side> first = sideOf(layout, layout.step[0], layout.step[1]);
   std::optional<Side> second = sideOf(layout, layout.step[1], layout.step[0]);
   if (!first || !second)
-    return false;
+    return "its reads are not the rows and the columns of whole arrays";
   int64_t bytes = bytesOf(first->stagedType());
   if (bytes < 4 || bytes != bytesOf(second->stagedType()))
-    return false;
+    return "its factors are not both of 32 or of 64 bits";
   Sides sides{*first, *second};
   if (layout.writes.front().spacing(first->loop) == Spacing::Unit)
     std::swap(sides[0], sides[1]);
-
+  if (block)
+    return addToGrid(b, layout, sides, *block);
   launchFirstThatFits(b, layout, sides, blockingsFor(bytes));
-  return true;
+  return "";
 }

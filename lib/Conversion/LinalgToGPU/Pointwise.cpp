@@ -23,12 +23,6 @@ struct Runs {
 
 } // namespace
 
-static bool usesRegisters(const Layout &layout, const Registers &registers) {
-  return llvm::any_of(layout.nest.accesses(), [&](const Access *access) {
-    return registers.contains(access->array);
-  });
-}
-
 Runs Runs::choose(const Layout &layout, bool isRowMajor) {
   Runs runs{llvm::to_vector(llvm::seq(layout.numParallel))};
   if (isRowMajor)
@@ -97,28 +91,29 @@ static void forEachRun(ScalarBuilder &b, const Layout &layout, const Runs &runs,
 }
 
 /// The innermost loop takes `batch` steps a turn while it can.
-static Value reduce(Point point, unsigned loop, Value acc, int64_t batch) {
+static Values reduce(Point point, unsigned loop, Values accumulators,
+                     int64_t batch) {
   if (loop == point.layout.numLoops())
-    return point.step(acc);
+    return point.step(accumulators);
   ScalarBuilder &b = point.b;
   Value extent = point.layout.extents[loop], done = b.index(0);
   if (batch > 1 && loop + 1 == point.layout.numLoops()) {
     done = b.sub(extent, b.rem(extent, b.index(batch)));
-    acc = b.forLoop(b.index(0), done, b.index(batch), acc,
-                    [&](Value first, ValueRange carried) {
-                      Value sum = carried[0];
-                      for (int64_t i : llvm::seq(batch)) {
-                        point.indices[loop] = b.add(first, b.index(i));
-                        sum = point.step(sum);
-                      }
-                      return Values{sum};
-                    })[0];
+    accumulators = b.forLoop(b.index(0), done, b.index(batch), accumulators,
+                             [&](Value first, ValueRange carried) {
+                               Values next(carried);
+                               for (int64_t i : llvm::seq(batch)) {
+                                 point.indices[loop] = b.add(first, b.index(i));
+                                 next = point.step(next);
+                               }
+                               return next;
+                             });
   }
-  return b.forLoop(done, extent, b.index(1), acc,
+  return b.forLoop(done, extent, b.index(1), accumulators,
                    [&](Value i, ValueRange carried) {
                      point.indices[loop] = i;
-                     return Values{reduce(point, loop + 1, carried[0], batch)};
-                   })[0];
+                     return reduce(point, loop + 1, carried, batch);
+                   });
 }
 
 static bool isWide(const Stream &stream, unsigned loop) {
@@ -149,7 +144,8 @@ static void finishWideRun(const Point &first, unsigned loop, int64_t length,
     for (auto [output, result] : llvm::zip(
              outputs, layout.nest.finish.instantiate(
                           b, inputs[i],
-                          accumulators.empty() ? Value() : accumulators[i])))
+                          accumulators.empty() ? accumulators
+                                               : accumulators.slice(i, 1))))
       output.push_back(result);
   for (auto [write, results] : llvm::zip(layout.writes, outputs))
     storeElements(b, results, first.address(write));
@@ -194,7 +190,7 @@ void nvvm::finishRun(const Point &first, unsigned loop, int64_t length,
       acc = acc ? b.select(b.equal(i, b.index(static_cast<int64_t>(place))),
                            sum, acc)
                 : sum;
-    point.finish(acc);
+    point.finish(acc ? Values{acc} : Values());
   };
   b.ifElse(
       canBeWide(first, loop, length),
@@ -221,16 +217,15 @@ static void emitOutputs(ScalarBuilder &b, const Layout &layout, Team team,
     else
       point.finish(layout.nest.reduces()
                        ? reduce(point, layout.numParallel, point.start(), batch)
-                       : Value());
+                       : Values());
   });
 }
 
-void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout, Team team,
-                         const Registers &registers) {
-  emitOutputs(b, layout, team, registers, /*batch=*/1);
-}
-
-void nvvm::launchPointwise(ScalarBuilder &b, const Layout &layout) {
+void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout,
+                         const GridBlock *block) {
+  if (block)
+    return emitOutputs(b, layout, block->launch.blockTeam(b), block->registers,
+                       /*batch=*/1);
   // A reduction may have few outputs. Small blocks spread them over the
   // multiprocessors, and each thread keeps many loads in flight.
   int64_t blockSize = layout.nest.reduces() ? kSmallBlockSize : kBlockSize;
@@ -268,14 +263,21 @@ static void addAtomically(ScalarBuilder &b, Value address, Value term) {
       });
 }
 
-void nvvm::emitAtomicAdds(ScalarBuilder &b, const Layout &layout, Team team,
-                          const Registers &registers) {
+void nvvm::emitAtomicAdds(ScalarBuilder &b, const Layout &layout,
+                          const GridBlock *block) {
   const Stream &sums = layout.writes.front();
-  forEachRun(b, layout, Runs::choose(layout, /*isRowMajor=*/true), team,
-             registers, [&](const Point &point) {
-               b.ifThen(point.isInside(sums), [&] {
-                 addAtomically(b, point.address(sums),
-                               point.load(layout.finish.front()));
+  auto addAll = [&](const Launch &launch) {
+    forEachRun(b, layout, Runs::choose(layout, /*isRowMajor=*/true),
+               launch.blockTeam(b), block ? block->registers : Registers(),
+               [&](const Point &point) {
+                 b.ifThen(point.isInside(sums), [&] {
+                   addAtomically(b, point.address(sums),
+                                 point.load(layout.finish.front()));
+                 });
                });
-             });
+  };
+  if (block)
+    addAll(block->launch);
+  else
+    createLaunch(b, b.index(1), kBlockSize, 0, addAll);
 }

@@ -27,9 +27,9 @@ public:
 
 private:
   Values indicesOf(const Access &access, ValueRange loops);
-  Values run(const Stage &stage, ValueRange loops, Value acc = {});
-  Value reduceInLoopOrder(Values loops, Value acc);
-  Value reduceInLaneOrder(ValueRange outer, Value start);
+  Values run(const Stage &stage, ValueRange loops, ValueRange acc = {});
+  Values reduceInLoopOrder(Values loops, ValueRange acc);
+  Values reduceInLaneOrder(ValueRange outer, ValueRange start);
 
   Operation *op;
   const Nest &nest;
@@ -45,7 +45,7 @@ Values FusedLoops::indicesOf(const Access &access, ValueRange loops) {
   });
 }
 
-Values FusedLoops::run(const Stage &stage, ValueRange loops, Value acc) {
+Values FusedLoops::run(const Stage &stage, ValueRange loops, ValueRange acc) {
   Values elements;
   for (const Access &read : stage.reads) {
     Values indices = indicesOf(read, loops);
@@ -56,48 +56,53 @@ Values FusedLoops::run(const Stage &stage, ValueRange loops, Value acc) {
   return stage.instantiate(b, elements, acc);
 }
 
-Value FusedLoops::reduceInLoopOrder(Values loops, Value acc) {
+Values FusedLoops::reduceInLoopOrder(Values loops, ValueRange acc) {
   if (loops.size() == extents.size())
-    return run(nest.step, loops, acc)[0];
+    return run(nest.step, loops, acc);
   return b.forLoop(b.index(0), extents[loops.size()], b.index(1), acc,
                    [&](Value i, ValueRange carried) {
                      loops.push_back(i);
-                     return Values{reduceInLoopOrder(loops, carried[0])};
-                   })[0];
+                     return reduceInLoopOrder(loops, carried);
+                   });
 }
 
-Value FusedLoops::reduceInLaneOrder(ValueRange outer, Value start) {
+Values FusedLoops::reduceInLaneOrder(ValueRange outer, ValueRange start) {
   ValueRange inner = ValueRange(extents).drop_front(outer.size());
   Value count = productOf(b, inner);
-  auto load = [&](Value lanes, Value i) -> Value {
-    return b.make<memref::LoadOp>(lanes, i);
+  auto load = [&](ValueRange lanes, Value i) {
+    return llvm::map_to_vector(lanes, [&](Value buffer) -> Value {
+      return b.make<memref::LoadOp>(buffer, i);
+    });
   };
-  auto fill = [&](Value lanes, Value value) {
+  auto store = [&](ValueRange values, ValueRange lanes, Value i) {
+    for (auto [value, buffer] : llvm::zip(values, lanes))
+      b.make<memref::StoreOp>(value, buffer, i);
+  };
+  auto fill = [&](ValueRange lanes, ValueRange values) {
     b.forEach(b.index(kLanes),
-              [&](ValueRange i) { b.make<memref::StoreOp>(value, lanes, i); });
+              [&](ValueRange i) { store(values, lanes, i[0]); });
   };
-  auto accumulate = [&](Value lanes, Value first, Value length) {
+  auto fold = [&](ValueRange lanes) {
+    for (int64_t half = kLanes / 2; half >= 1; half /= 2)
+      b.forEach(b.index(half), [&](ValueRange i) {
+        Values low = load(lanes, i[0]);
+        Values high = load(lanes, b.add(i[0], b.index(half)));
+        store(nest.combiner.combine(b, low, high), lanes, i[0]);
+      });
+    return load(lanes, b.index(0));
+  };
+  auto reduceBlock = [&](ValueRange lanes, Value first, Value length) {
     fill(lanes, start);
     b.forEach(length, [&](ValueRange i) {
       Values loops(outer);
       loops.append(delinearize(b, b.add(first, i[0]), inner));
       Value lane = b.rem(i[0], b.index(kLanes));
-      b.make<memref::StoreOp>(run(nest.step, loops, load(lanes, lane))[0],
-                              lanes, lane);
+      store(run(nest.step, loops, load(lanes, lane)), lanes, lane);
     });
+    return fold(lanes);
   };
-  auto clear = [&](Value lanes) { fill(lanes, b.zero(start.getType())); };
-  auto fold = [&](Value lanes) {
-    for (int64_t half = kLanes / 2; half >= 1; half /= 2)
-      b.forEach(b.index(half), [&](ValueRange i) {
-        Value low = load(lanes, i[0]);
-        Value high = load(lanes, b.add(i[0], b.index(half)));
-        b.make<memref::StoreOp>(b.add(low, high), lanes, i);
-      });
-    return load(lanes, b.index(0));
-  };
-  return emitLaneOrder(b, op, start.getType(), count,
-                       {accumulate, clear, fold});
+  return emitLaneOrder(b, op, start.getTypes(), nest.combiner, count,
+                       {reduceBlock, fill, fold});
 }
 
 void FusedLoops::emit() {
@@ -107,7 +112,7 @@ void FusedLoops::emit() {
   }
   b.forEach(ValueRange(extents).take_front(nest.numParallel),
             [&](ValueRange loops) {
-              Value acc = run(nest.start, loops)[0];
+              Values acc = run(nest.start, loops);
               acc = nest.laneOrder ? reduceInLaneOrder(loops, acc)
                                    : reduceInLoopOrder(loops, acc);
               for (auto [write, element] :

@@ -1,7 +1,8 @@
 // Strip-mined loops for a nest without a reduction.
 
-#include "Emitters.h"
-#include "Loops.h"
+#include "../Vectorize/Loops.h"
+#include "BackEnd.h"
+#include "Strip.h"
 
 using namespace tile;
 using namespace tile::rvv;
@@ -61,7 +62,7 @@ void ElementwiseEmitter::storeAll(Strip &strip, Values &state, Value vl,
 }
 
 Values ElementwiseEmitter::plainStrip(Values state) {
-  Value vl = createVL(b, schedule.vectors, state[0]);
+  Value vl = schedule.vectors.nextLength(b, state[0]);
   Strip strip(b, schedule.vectors, vl);
   Values results = strip.run(layout.nest.finish, [&](size_t read) {
     return load(strip, state, vl, read);
@@ -88,7 +89,7 @@ Values ElementwiseEmitter::pipelinedStrips(Values state, Value vlmax) {
   state.append(loadAll(first, state, vlmax));
   state[0] = b.sub(state[0], vlmax);
   Value turn = b.mul(vlmax, b.index(schedule.unroll));
-  state = repeatWhileAtLeast(b, turn, state, [&](ValueRange carried) {
+  state = cpu::repeatWhileAtLeast(b, turn, state, [&](ValueRange carried) {
     Values next(carried);
     for (unsigned i = 0; i < schedule.unroll; ++i)
       runStrip(next, /*loadsNext=*/true);
@@ -109,22 +110,23 @@ void ElementwiseEmitter::emitRow(ArrayRef<Value> indices) {
     invariants.clear();
     for (auto [i, read] : llvm::enumerate(layout.finish))
       invariants.push_back(read.spacing(loop) == Spacing::Invariant
-                               ? loadScalar(b, read, state[1 + i])
+                               ? cpu::loadScalar(b, read, state[1 + i])
                                : Value());
     if (schedule.loadsAhead) {
-      Value vlmax = createVL(b, schedule.vectors);
+      Value vlmax = schedule.vectors.capacity(b);
       state = b.ifElse(
           b.lessEqual(vlmax, state[0]),
           [&] { return pipelinedStrips(state, vlmax); }, [&] { return state; });
     }
-    repeatWhileAtLeast(b, b.index(1), state,
-                       [&](ValueRange carried) { return plainStrip(carried); });
+    cpu::repeatWhileAtLeast(b, b.index(1), state, [&](ValueRange carried) {
+      return plainStrip(carried);
+    });
   });
 }
 
-void rvv::emitElementwise(ScalarBuilder &b, const Layout &layout,
-                          const Schedule &schedule) {
+void BackEnd::emitElementwise(ScalarBuilder &b, const Layout &layout,
+                              const Schedule &schedule) const {
   ElementwiseEmitter emitter(b, layout, schedule);
-  forOuterLoops(b, layout, {schedule.vectors.loop},
-                [&](const Values &indices) { emitter.emitRow(indices); });
+  cpu::forOuterLoops(b, layout, {schedule.vectors.loop},
+                     [&](const Values &indices) { emitter.emitRow(indices); });
 }

@@ -1,9 +1,9 @@
 #include "tile/Conversion/Passes.h"
 
-#include "Emitters.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "tile/Conversion/Outline.h"
-#include "tile/Transforms/Views.h"
+#include "../Vectorize/Vectorizer.h"
+#include "BackEnd.h"
+#include "Strip.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace tile {
 #define GEN_PASS_DEF_CONVERTLINALGTORVVPASS
@@ -12,136 +12,96 @@ namespace tile {
 
 using namespace tile;
 
-static void remarkScalar(Operation *op, const Twine &why) {
-  emitRemark(op->getLoc()) << "'" << op->getName()
-                           << "' runs in scalar loops: " << why;
-}
-
 namespace {
 
-/// What adds symbols, and so needs the pass to run on the module.
-struct ModuleTools {
-  explicit ModuleTools(ModuleOp module) : symbols(module) {}
-
-  SymbolTable symbols;
-  rvv::WeightPacker weights{symbols};
-  Outliner outliner{symbols};
+struct Core {
+  llvm::StringLiteral name;
+  unsigned vlen;
+  /// The LMUL at which a loop runs best if it mostly loads and stores.
+  int64_t streamLMUL;
+  bool chains;
 };
 
-/// Vectorizes the nests of one function.
-class Vectorizer {
-public:
-  Vectorizer(const ConvertLinalgToRVVPassOptions &options, ModuleTools *tools)
-      : options(options), tools(tools) {}
-
-  void run(func::FuncOp function);
-
-private:
-  void vectorize(Operation *op);
-  void emit(ScalarBuilder &b, Operation *op, const rvv::Variant &variant);
-  void emitFrom(size_t first, ScalarBuilder &b, Operation *op,
-                const std::deque<rvv::Variant> &variants);
-
-  const ConvertLinalgToRVVPassOptions &options;
-  ModuleTools *tools;
-  SmallVector<Operation *> nests;
-  SmallVector<scf::ExecuteRegionOp> toOutline;
-  /// A scratch slot that nothing else uses. The nests take turns in it.
-  unsigned slot = 0;
-};
+/// The first is the default, which is good on all of them.
+constexpr std::array<Core, 3> kCores{{
+    {"", 256, 8, false},
+    {"spacemit-x60", 256, 4, false},
+    {"sifive-x280", 512, 8, true},
+}};
 
 } // namespace
 
-void Vectorizer::emit(ScalarBuilder &b, Operation *op,
-                      const rvv::Variant &variant) {
-  const Layout &layout = variant.layout;
-  Value scratch = rvv::reserveScratch(b, variant, slot);
-  auto emitLoops = [&] {
-    if (variant.repetition)
-      rvv::emitRepeatedRows(b, op, variant, *variant.repetition);
-    else if (!layout.nest.reduces())
-      rvv::emitElementwise(b, layout, variant.schedule);
-    else if (!layout.nest.laneOrder)
-      rvv::emitPanels(b, variant, scratch);
-    else if (variant.schedule.vectors.loop < layout.numParallel)
-      rvv::emitShortRows(b, op, layout, variant.schedule);
-    else
-      rvv::emitLaneReduction(b, op, layout, variant.schedule);
-  };
-  // In place, a fallback would make every call save the registers that it uses.
-  if (!tools || (nests.size() <= kFewNests && !variant.isFallback))
-    return emitLoops();
-  toOutline.push_back(createScope(b, emitLoops));
+static const Core *findCore(StringRef name) {
+  const auto *core =
+      llvm::find_if(kCores, [&](auto &c) { return c.name == name; });
+  return core == kCores.end() ? nullptr : core;
 }
 
-void Vectorizer::emitFrom(size_t first, ScalarBuilder &b, Operation *op,
-                          const std::deque<rvv::Variant> &variants) {
-  b.ifElse(
-      variants[first].when,
-      [&] {
-        emit(b, op, variants[first]);
-        return Values();
-      },
-      [&] {
-        emitFrom(first + 1, b, op, variants);
-        return Values();
-      });
+bool tile::isKnownCore(StringRef core) { return findCore(core); }
+
+unsigned tile::vlenOf(StringRef core) { return findCore(core)->vlen; }
+
+std::string tile::listKnownCores() {
+  return llvm::join(llvm::map_range(llvm::drop_begin(kCores),
+                                    [](const Core &core) { return core.name; }),
+                    ", ");
 }
 
-void Vectorizer::vectorize(Operation *op) {
-  rvv::exposeWideningProducts(op);
-  std::optional<Nest> nest = Nest::read(op);
-  if (!nest)
-    return remarkScalar(op, "it needs linear indexing maps, one write for each "
-                            "output element, and at most one accumulator");
-  ScalarBuilder b(op);
-  Layout layout(b, *nest, [&](Value buffer) -> Value {
-    return b.make<rvv::AddressOp>(buffer);
-  });
-  // One element is no work for vectors, and one chain in loop order has none.
-  if (!nest->laneOrder && layout.staticExtent(0) == 1) {
-    if (nest->reduces() && nest->numParallel == 0)
-      remarkScalar(op, "a reduction of everything in loop order is one chain");
-    return;
-  }
-  // Every form takes a stream that stands still for a read.
-  for (const Stream &write : layout.writes)
-    for (unsigned loop : llvm::seq(layout.numParallel))
-      if (write.spacing(loop) == Spacing::Invariant &&
-          layout.staticExtent(loop) != 1 && layout.staticExtent(loop) != 0)
-        return remarkScalar(op, "it writes through a stride of zero");
-  std::string objection;
-  std::deque<rvv::Variant> variants = rvv::plan(
-      b, layout, options, tools ? &tools->weights : nullptr, objection);
-  if (variants.empty())
-    return remarkScalar(op, objection);
-  if (options.printSchedule) {
-    InFlightDiagnostic remark =
-        emitRemark(op->getLoc(), rvv::describe(variants.back()));
-    for (const rvv::Variant &variant : llvm::drop_end(variants))
-      if (!variant.purpose.empty())
-        remark << "; " << variant.purpose << ", " << rvv::describe(variant);
-  }
-  emitFrom(0, b, op, variants);
-  op->erase();
+static cpu::VectorMachine describe(const Core &core) {
+  cpu::VectorMachine machine;
+  machine.registers = 32;
+  machine.registerBits = rvv::kBitsPerScale;
+  machine.scale = core.vlen / rvv::kBitsPerScale;
+  machine.maxGroup = machine.longBodyGroup = rvv::kMaxLMUL;
+  // Seven rows and the vector that they share then fill the registers.
+  machine.blockGroup = 4;
+  machine.streamGroup = core.streamLMUL;
+  // Each row takes a pointer and a scalar register.
+  machine.maxRows = 8;
+  machine.shortRow = 32;
+  // A panel takes half of a 512 KiB L2 cache, and leaves the rest to the rows
+  // that cross it.
+  machine.panels = {/*depth=*/256, /*lineBytes=*/1024};
+  machine.hasVectorLength = machine.hasStridedAccess = machine.isInOrder = true;
+  machine.chains = core.chains;
+  machine.isScaleKnown = !core.name.empty();
+  for (const Core &each : llvm::drop_begin(kCores))
+    if (core.name.empty() || &each == &core)
+      machine.exactScales.push_back(each.vlen / rvv::kBitsPerScale);
+  return machine;
 }
 
-void Vectorizer::run(func::FuncOp function) {
-  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (auto scratch = dyn_cast<ScratchOp>(op))
-      slot = std::max(slot, scratch.getSlot() + 1);
-    if (!isa<linalg::LinalgOp, FusedOp>(op))
-      return WalkResult::advance();
-    if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
-      nests.push_back(op);
-    return WalkResult::skip();
-  });
-  for (Operation *nest : nests) {
-    vectorize(nest);
-    for (scf::ExecuteRegionOp scope : std::exchange(toOutline, {}))
-      tools->outliner.outline(scope, nests.size());
-  }
-  eraseDeadOps(function);
+void rvv::BackEnd::prepare(Operation *nest) const {
+  exposeWideningProducts(nest);
+}
+
+bool rvv::BackEnd::isFreeInStep(Operation *op) const {
+  return isPartOfWideningProduct(op);
+}
+
+std::optional<int64_t> rvv::BackEnd::registersOf(Value vector,
+                                                 int64_t lanes) const {
+  if (vector.getDefiningOp<BitcastOp>())
+    return std::nullopt;
+  return machine.registersOf(
+      cast<VectorType>(vector.getType()).getElementTypeBitWidth(), lanes);
+}
+
+Value rvv::BackEnd::addressOf(ScalarBuilder &b, Value buffer) const {
+  return b.make<AddressOp>(buffer);
+}
+
+Value rvv::BackEnd::stripLength(ScalarBuilder &b, const Vectors &vectors,
+                                Value remaining) const {
+  // Only the ratio of SEW to LMUL sets VLMAX, and LLVM picks the SEW it needs.
+  return b.make<SetVLOp>(b.getIndexType(), remaining,
+                         typeOf(vectors, b.getI8Type()));
+}
+
+std::unique_ptr<cpu::Strip> rvv::BackEnd::createStrip(ScalarBuilder &b,
+                                                      const Vectors &vectors,
+                                                      Value vl) const {
+  return std::make_unique<Strip>(b, vectors, vl);
 }
 
 namespace {
@@ -163,21 +123,13 @@ struct ConvertLinalgToRVV
   }
 
   void runOnOperation() override {
-    ConvertLinalgToRVVPassOptions options{tune, zvfh,   zvfbfmin,     lmul,
-                                          rows, unroll, printSchedule};
-    std::optional<ModuleTools> tools;
-    if (auto module = dyn_cast<ModuleOp>(getOperation()))
-      tools.emplace(module);
-    SmallVector<func::FuncOp> functions;
-    getOperation()->walk([&](func::FuncOp each) { functions.push_back(each); });
-    // A nested module has symbols of its own.
-    for (func::FuncOp function : functions)
-      Vectorizer(options, tools && function->getParentOp() == getOperation()
-                              ? &*tools
-                              : nullptr)
-          .run(function);
-    if (tools)
-      tools->weights.eraseOriginals();
+    cpu::VectorMachine machine = describe(*findCore(tune));
+    machine.convertsF16 = zvfh;
+    machine.convertsBF16 = zvfbfmin;
+    machine.forced = {lmul, rows, unroll};
+    rvv::BackEnd backEnd(machine);
+    cpu::vectorizeAll(getOperation(),
+                      {{{&backEnd}}, nullptr, printSchedule, explain});
   }
 };
 

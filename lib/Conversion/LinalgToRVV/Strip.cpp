@@ -1,22 +1,16 @@
-// A strip's loads, stores and walk over a stage.
+// A strip's loads and stores, and the products that an add takes in.
 
 #include "Strip.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "tile/Dialect/RVV/RVVOps.h"
 
 using namespace tile;
 using namespace tile::rvv;
 
-VectorType Vectors::typeOf(Type element) const {
-  return VectorType::get(
-      lanes, element.isInteger(1) ? element : memoryType(element), true);
-}
-
-Value rvv::loadScalar(ScalarBuilder &b, const Stream &stream, Value address) {
-  return stream.access->isArray()
-             ? loadElement(b, stream.elementType(), address)
-             : address;
+VectorType rvv::typeOf(const Vectors &vectors, Type element) {
+  return VectorType::get(vectors.lanes,
+                         element.isInteger(1) ? element : memoryType(element),
+                         true);
 }
 
 Value Strip::emit(StringRef instruction, Type element, ValueRange inputs) {
@@ -41,14 +35,21 @@ Value Strip::broadcast(Value value) {
 }
 
 Value Strip::withTail(Value value, Value rest) {
+  if (cast<VectorType>(rest.getType()).getElementType().isInteger(1)) {
+    // An instruction that writes a mask never keeps its tail.
+    Strip whole(b, vectors, vectors.capacity(b));
+    Value bytes = resize(broadcast(value), 8, false);
+    return whole.resize(withTail(bytes, whole.resize(rest, 8, false)), 1,
+                        false);
+  }
   return b.make<ComputeOp>(rest.getType(), "vmv.v.v", broadcast(value), vl,
                            rest);
 }
 
-Value Strip::load(const Stream &stream, Value address, Value replaced) {
+Value Strip::reload(const Stream &stream, Value address, Value replaced) {
   Spacing spacing = stream.spacing(vectors.loop);
   if (spacing == Spacing::Invariant)
-    return loadScalar(b, stream, address);
+    return cpu::loadScalar(b, stream, address);
   Value stride = stream.strides[vectors.loop];
   if (stream.access->isIndex()) {
     Value lanes = emit("vid", b.getI64Type(), {});
@@ -58,7 +59,7 @@ Value Strip::load(const Stream &stream, Value address, Value replaced) {
   }
   Type element = stream.elementType();
   Value loaded =
-      b.make<rvv::LoadOp>(vectors.typeOf(memoryType(element)), address,
+      b.make<rvv::LoadOp>(typeOf(vectors, memoryType(element)), address,
                           spacing == Spacing::Unit ? Value() : stride, vl,
                           element.isInteger(1) ? Value() : replaced);
   return element.isInteger(1) ? resize(loaded, 1, false) : loaded;
@@ -130,73 +131,31 @@ void rvv::exposeWideningProducts(Operation *nest) {
   });
 }
 
-Values Strip::runOp(Operation *op, Operation *product, ValueRange operands,
-                    IRMapping &known) {
-  if (op->getNumRegions() == 0 && isMemoryEffectFree(op)) {
-    if (llvm::none_of(operands, isVector)) {
-      if (product && isWidening(product))
-        for (Value factor : product->getOperands())
-          b.clone(*factor.getDefiningOp(), known);
-      if (product)
-        b.clone(*product, known);
-      return b.clone(*op, known)->getResults();
-    }
-    if (product)
-      return {multiplyAdd(isWidening(product) ? "vwmacc" : "vmacc", operands[0],
-                          operands[1], operands[2])};
-    if (Values halves = lowerExtended(op, operands); !halves.empty())
-      return halves;
-    if (Value result = lower(op, operands))
-      return {result};
-  }
-  unsupported = unsupported ? unsupported : op;
-  return llvm::map_to_vector(op->getResultTypes(), [&](Type type) -> Value {
-    return b.make<UnrealizedConversionCastOp>(type, ValueRange()).getResult(0);
-  });
+bool Strip::isAbsorbed(Operation *op) const {
+  return (op->hasOneUse() && absorbedProduct(*op->user_begin()) == op) ||
+         isPartOfWideningProduct(op);
 }
 
-Values Strip::run(const Stage &stage, function_ref<Value(size_t)> element,
-                  Value accumulator) {
-  IRMapping known;
-  running = stage.accumulatorOut ? accumulator : Value();
-  if (stage.accumulatorIn)
-    known.map(stage.accumulatorIn, accumulator);
-  DenseMap<Value, size_t> readOf;
-  for (auto [i, read] : llvm::enumerate(stage.reads))
-    readOf[read.element] = i;
-  auto get = [&](Value value) {
-    if (auto read = readOf.find(value);
-        read != readOf.end() && !known.contains(value))
-      known.map(value, element(read->second));
-    return known.lookupOrDefault(value);
-  };
+/// An add that absorbs a product has its two factors as first inputs.
+Values Strip::inputsOf(Operation *op) const {
+  Operation *product = absorbedProduct(op);
+  Values inputs;
+  if (product)
+    for (Value factor : product->getOperands())
+      inputs.push_back(
+          isWidening(product) ? factor.getDefiningOp()->getOperand(0) : factor);
+  for (Value value : op->getOperands())
+    if (!product || value != product->getResult(0))
+      inputs.push_back(value);
+  return inputs;
+}
 
-  for (Operation *op : stage.computation()) {
-    if ((op->hasOneUse() && absorbedProduct(*op->user_begin()) == op) ||
-        isPartOfWideningProduct(op))
-      continue;
-    // An add that absorbs a product has its two factors as first operands.
-    Operation *product = absorbedProduct(op);
-    Values operands;
-    if (product)
-      for (Value factor : product->getOperands())
-        operands.push_back(get(isWidening(product)
-                                   ? factor.getDefiningOp()->getOperand(0)
-                                   : factor));
-    for (Value value : op->getOperands())
-      if (!product || value != product->getResult(0))
-        operands.push_back(get(value));
-
-    SmallVector<const void *, 4> key{op};
-    for (Value value : operands)
-      key.push_back(value.getAsOpaquePointer());
-    auto [entry, isNew] = done.try_emplace(key);
-    if (isNew)
-      entry->second = runOp(op, product, operands, known);
-    known.map(op->getResults(), entry->second);
-  }
-  if (stage.accumulatorOut)
-    return {get(stage.accumulatorOut)};
-  return llvm::map_to_vector(
-      stage.writes, [&](const Access &write) { return get(write.element); });
+Values Strip::lower(Operation *op, ValueRange inputs) {
+  if (Operation *product = absorbedProduct(op))
+    return {multiplyAdd(isWidening(product) ? "vwmacc" : "vmacc", inputs[0],
+                        inputs[1], inputs[2])};
+  if (Values halves = lowerExtended(op, inputs); !halves.empty())
+    return halves;
+  Value result = lowerSingle(op, inputs);
+  return result ? Values{result} : Values();
 }

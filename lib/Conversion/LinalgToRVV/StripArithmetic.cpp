@@ -82,7 +82,8 @@ Value Strip::multiplyAdd(StringRef instruction, Value lhs, Value rhs,
     std::swap(lhs, rhs);
   // Keeping an accumulator's tail ties the result to its register. LLVM would
   // otherwise overwrite a factor instead, and copy the sum back in each turn.
-  Value tail = acc == running && isVector(acc) ? acc : Value();
+  Value tail =
+      llvm::is_contained(running, acc) && isVector(acc) ? acc : Value();
   acc = broadcast(acc);
   return b.make<ComputeOp>(acc.getType(), instruction,
                            ValueRange{acc, operand(lhs), broadcast(rhs)}, vl,
@@ -184,7 +185,7 @@ Values Strip::lowerExtended(Operation *op, ValueRange x) {
   return {binary("vmul", "vmul", x[0], x[1]), binary(high, high, x[0], x[1])};
 }
 
-Value Strip::lower(Operation *op, ValueRange x) {
+Value Strip::lowerSingle(Operation *op, ValueRange x) {
   if (isa<CastOpInterface>(op))
     return convert(op, x[0]);
   if (auto comparison = dyn_cast<arith::CmpIOp>(op))

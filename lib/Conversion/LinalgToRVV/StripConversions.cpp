@@ -71,11 +71,11 @@ Value Strip::floatToInteger(Value input, unsigned bits, bool isSigned) {
 
 Value Strip::widenFloat(Value input, Type from, Type to) {
   if (to.getIntOrFloatBitWidth() != 2 * bitsOf(input) ||
-      (from.isF16() && !vectors.extensions.zvfh))
+      (from.isF16() && !vectors.machine().convertsF16))
     return nullptr;
   if (!from.isBF16())
     return emit("vfwcvt.f.f.v", to, reinterpret(input, from));
-  if (vectors.extensions.zvfbfmin)
+  if (vectors.machine().convertsBF16)
     return emit("vfwcvtbf16.f.f.v", to, reinterpret(input, from));
   // Twice x * 2^15: widening multiplies run at the narrow type's rate, where an
   // extension and a shift run at the wide type's.
@@ -95,9 +95,9 @@ static bool hasCanonicalNaN(Value value) {
 Value Strip::narrowFloat(arith::TruncFOp op, Value input) {
   Type to = op.getType();
   if (2 * to.getIntOrFloatBitWidth() != bitsOf(input) ||
-      (to.isF16() && !vectors.extensions.zvfh))
+      (to.isF16() && !vectors.machine().convertsF16))
     return nullptr;
-  if (!to.isBF16() || vectors.extensions.zvfbfmin)
+  if (!to.isBF16() || vectors.machine().convertsBF16)
     return reinterpret(
         emit(to.isBF16() ? "vfncvtbf16.f.f.w" : "vfncvt.f.f.w", to, input),
         memoryType(to));
@@ -112,7 +112,7 @@ Value Strip::narrowFloat(arith::TruncFOp op, Value input) {
 
 Value Strip::convert(Operation *op, Value input) {
   Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
-  Type held = vectors.typeOf(to).getElementType();
+  Type held = typeOf(vectors, to).getElementType();
   unsigned bits = held.getIntOrFloatBitWidth();
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::BitcastOp) { return reinterpret(input, held); })

@@ -46,8 +46,8 @@ static bool canMove(Operation *op, ArrayRef<OpOperand *> captures) {
 }
 
 func::FuncOp Outliner::functionFor(ScalarBuilder &b, Region &body,
-                                   size_t numOps) {
-  SmallVector<func::FuncOp> &candidates = bySize[numOps];
+                                   size_t numOps, StringRef features) {
+  SmallVector<func::FuncOp> &candidates = bySize[{numOps, features}];
   for (func::FuncOp known : candidates)
     if (OperationEquivalence::isRegionEquivalentTo(
             &known.getBody(), &body, OperationEquivalence::IgnoreLocations))
@@ -62,11 +62,15 @@ func::FuncOp Outliner::functionFor(ScalarBuilder &b, Region &body,
       "llvm.linkage",
       LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
   function->setAttr("no_unwind", b.getUnitAttr());
+  if (!features.empty())
+    function->setAttr("target_features",
+                      LLVM::TargetFeaturesAttr::get(b.getContext(), features));
   symbols.insert(function);
   return candidates.emplace_back(function);
 }
 
-void Outliner::outline(scf::ExecuteRegionOp scope, size_t numNests) {
+void Outliner::outline(scf::ExecuteRegionOp scope, size_t numNests,
+                       StringRef features) {
   eraseDeadOps(scope);
   ScalarBuilder b(scope);
   Block *block = &scope.getRegion().front();
@@ -79,7 +83,7 @@ void Outliner::outline(scf::ExecuteRegionOp scope, size_t numNests) {
       if (!scope.getRegion().isAncestor(use.get().getParentRegion()))
         captures.push_back(&use);
   });
-  if ((numNests <= kManyNests && numOps < kLongNestOps) ||
+  if ((features.empty() && numNests <= kManyNests && numOps < kLongNestOps) ||
       !canMove(scope, captures)) {
     scope->getBlock()->getOperations().splice(scope->getIterator(),
                                               block->getOperations());
@@ -102,6 +106,7 @@ void Outliner::outline(scf::ExecuteRegionOp scope, size_t numNests) {
   }
   auto atExit = OpBuilder::atBlockEnd(block);
   func::ReturnOp::create(atExit, b.getLoc());
-  b.make<func::CallOp>(functionFor(b, scope.getRegion(), numOps), arguments);
+  b.make<func::CallOp>(functionFor(b, scope.getRegion(), numOps, features),
+                       arguments);
   scope.erase();
 }

@@ -37,7 +37,7 @@ void FusedOp::getAsmBlockArgumentNames(Region &region,
                                        OpAsmSetValueNameFn setName) {
   for (BlockArgument argument : region.getArguments()) {
     size_t index = argument.getArgNumber();
-    if (index == getNumOperands())
+    if (index >= getNumOperands())
       setName(argument, "acc");
     else
       setName(argument, (index < getInputs().size() ? "input" : "output") +
@@ -47,25 +47,34 @@ void FusedOp::getAsmBlockArgumentNames(Region &region,
 
 static LogicalResult verifyBlockArguments(FusedOp op) {
   Block *body = op.getBody();
-  if (body->getNumArguments() != op.getNumOperands() + 1 ||
+  if (body->getNumArguments() <= op.getNumOperands() ||
       !llvm::all_of(body->getArgumentTypes(), llvm::IsaPred<MemRefType>))
     return op.emitOpError("needs one memref block argument for each operand "
-                          "and one for the accumulator");
+                          "and one for each accumulator");
   for (auto [outer, inner] :
        llvm::zip(op.getOperandTypes(), body->getArgumentTypes()))
     if (getElementTypeOrSelf(outer) != getElementTypeOrSelf(inner) ||
         failed(verifyCompatibleShape(outer, inner)))
       return op.emitOpError("names the operand ")
              << outer << " with the block argument " << inner;
+  if (!llvm::all_equal(llvm::map_range(op.getAccumulators(), [](Value each) {
+        return shapeOf(each.getType());
+      })))
+    return op.emitOpError("needs accumulators of one shape");
   return success();
 }
 
+namespace {
+enum class Role : uint8_t { Start, Step, Identity, Join, Epilogue };
+} // namespace
+
 /// Each stage must touch only what the op's memory effects declare.
 static LogicalResult verifyStage(FusedOp op, linalg::GenericOp stage,
-                                 size_t position) {
-  BlockArgument acc = op.getAccumulator();
-  auto numParallel = static_cast<unsigned>(shapeOf(acc.getType()).size());
-  bool isStep = position == 1, isEpilogue = position == 2;
+                                 Role role) {
+  ValueRange accumulators = op.getAccumulators();
+  auto numParallel =
+      static_cast<unsigned>(shapeOf(accumulators.front().getType()).size());
+  bool isStep = role == Role::Step, isEpilogue = role == Role::Epilogue;
   for (auto [loop, kind] : llvm::enumerate(stage.getIteratorTypesArray()))
     if ((kind == utils::IteratorType::parallel) != (loop < numParallel))
       return stage.emitOpError("must have the accumulator's loops first, and "
@@ -73,25 +82,38 @@ static LogicalResult verifyStage(FusedOp op, linalg::GenericOp stage,
   if (!isStep && stage.getNumLoops() != numParallel)
     return stage.emitOpError("must loop over the accumulator alone");
 
-  auto outputs = op.getBody()->getArguments().drop_back().drop_front(
-      op.getInputs().size());
+  auto outputs = op.getBody()->getArguments().slice(op.getInputs().size(),
+                                                    op.getOutputs().size());
   if (isEpilogue ? !llvm::equal(stage.getOutputs(), outputs)
-                 : !llvm::equal(stage.getOutputs(), ValueRange(acc)))
+                 : !llvm::equal(stage.getOutputs(), accumulators))
     return stage.emitOpError("must write exactly ")
-           << (isEpilogue ? "the outputs" : "the accumulator");
+           << (isEpilogue ? "the outputs" : "the accumulators");
+  if (role == Role::Identity || role == Role::Join) {
+    if (stage.hasIndexSemantics() ||
+        !llvm::equal(stage.getInputs(),
+                     role == Role::Join ? accumulators : ValueRange()))
+      return stage.emitOpError("is part of a combiner, and so must read ")
+             << (role == Role::Join ? "just the accumulators" : "nothing");
+  }
+  auto isAccumulator = [&](Value operand) {
+    return llvm::is_contained(accumulators, operand);
+  };
+  if (auto read = llvm::filter_to_vector(stage.getInputs(), isAccumulator);
+      isEpilogue && !read.empty() && !llvm::equal(read, accumulators))
+    return stage.emitOpError("must read each accumulator once, in order");
 
   for (OpOperand &operand : stage->getOpOperands()) {
     auto argument = dyn_cast<BlockArgument>(operand.get());
     AffineMap map = stage.getMatchingIndexingMap(&operand);
     bool isInput = stage.isDpsInput(&operand);
     bool valid = argument && argument.getOwner() == op.getBody();
-    if (valid && argument == acc)
-      valid = isInput == isEpilogue &&
+    if (valid && isAccumulator(argument))
+      valid = (role == Role::Join || isInput == isEpilogue) &&
               map == leadingLoops(op.getContext(), numParallel,
                                   stage.getNumLoops());
     else if (valid && isInput)
       valid = argument.getArgNumber() < op.getInputs().size();
-    if (valid && !isInput && !isStep)
+    if (valid && !isInput && !isStep && role != Role::Join)
       valid = !stage.payloadUsesValueFromOperand(&operand);
     if (!valid)
       return stage.emitOpError("operand #")
@@ -104,11 +126,16 @@ static LogicalResult verifyStage(FusedOp op, linalg::GenericOp stage,
 LogicalResult FusedOp::verifyRegions() {
   if (failed(verifyBlockArguments(*this)))
     return failure();
-  if (getBody()->getOperations().size() != 3 ||
+  SmallVector<Role> roles{Role::Start, Role::Step};
+  if (getLanes() && hasCombiner())
+    roles.append({Role::Identity, Role::Join});
+  roles.push_back(Role::Epilogue);
+  if (getBody()->getOperations().size() != roles.size() ||
       !llvm::all_of(*getBody(), llvm::IsaPred<linalg::GenericOp>))
-    return emitOpError("must hold exactly three 'linalg.generic' ops");
-  for (auto [position, stage] : llvm::enumerate(*getBody()))
-    if (failed(verifyStage(*this, cast<linalg::GenericOp>(stage), position)))
+    return emitOpError("must hold exactly three 'linalg.generic' ops, or with "
+                       "'lanes' and a combiner five");
+  for (auto [role, stage] : llvm::zip(roles, *getBody()))
+    if (failed(verifyStage(*this, cast<linalg::GenericOp>(stage), role)))
       return failure();
   if (!Nest::read(*this))
     return emitOpError("needs linear indexing maps, one write for each output "

@@ -2,7 +2,6 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/Tile/TileOps.h"
 
@@ -53,32 +52,8 @@ tile::linearCoefficients(AffineExpr expr, unsigned numLoops) {
   return result;
 }
 
-SmallVector<Operation *> Stage::computation() const {
-  SmallVector<Operation *> ops;
-  SmallPtrSet<Operation *, 4> standIns;
-  for (const Access &read : reads)
-    standIns.insert(read.element.getDefiningOp());
-  if (body)
-    for (Operation &op : *body)
-      if (!standIns.contains(&op) && !isa<linalg::YieldOp>(op))
-        ops.push_back(&op);
-  return ops;
-}
-
-SmallVector<Value> Stage::instantiate(OpBuilder &builder, ValueRange elements,
-                                      Value accumulator) const {
-  IRMapping mapping;
-  for (auto [read, element] : llvm::zip_equal(reads, elements))
-    mapping.map(read.element, element);
-  if (accumulatorIn)
-    mapping.map(accumulatorIn, accumulator);
-  for (Operation *op : computation())
-    builder.clone(*op, mapping);
-  if (accumulatorOut)
-    return {mapping.lookupOrDefault(accumulatorOut)};
-  return llvm::map_to_vector(writes, [&](const Access &write) {
-    return mapping.lookupOrDefault(write.element);
-  });
+SmallVector<Type> Nest::accumulatorTypes() const {
+  return llvm::to_vector(ValueRange(step.accumulatorsOut()).getTypes());
 }
 
 SmallVector<const Access *> Nest::accesses() const {
@@ -118,14 +93,16 @@ static Stage readStage(linalg::LinalgOp op, AffineMap loops,
                        function_ref<Value(Value)> arrayOf) {
   Stage stage;
   stage.body = op.getBlock();
+  SmallVector<Value> found, left;
   for (OpOperand &operand : op->getOpOperands()) {
     Value element = op.getMatchingBlockArgument(&operand);
     bool isOutput = op.isDpsInit(&operand);
     Value yielded =
         isOutput ? op.getMatchingYieldValue(&operand)->get() : Value();
     if (isAccumulator(operand)) {
-      stage.accumulatorIn = element;
-      stage.accumulatorOut = yielded;
+      found.push_back(element);
+      if (isOutput)
+        left.push_back(yielded);
       continue;
     }
     Value array = arrayOf(operand.get());
@@ -135,6 +112,8 @@ static Stage readStage(linalg::LinalgOp op, AffineMap loops,
     if (isOutput)
       stage.writes.push_back({array, map, yielded});
   }
+  stage.setAccumulatorsIn(found);
+  stage.setAccumulatorsOut(left);
   for (auto index : stage.body->getOps<linalg::IndexOp>())
     stage.reads.push_back(
         {Value(), loops.getSliceMap(index.getDim(), 1), index.getResult()});
@@ -144,15 +123,18 @@ static Stage readStage(linalg::LinalgOp op, AffineMap loops,
 static Nest readFused(FusedOp op) {
   Nest nest;
   nest.laneOrder = op.getLanes();
+  SmallVector<Stage *> stages{&nest.start, &nest.step};
+  if (op.hasCombiner())
+    stages.append({&nest.combiner.identity, &nest.combiner.join});
+  stages.push_back(&nest.finish);
   for (auto [stage, generic] :
-       llvm::zip(std::array{&nest.start, &nest.step, &nest.finish},
-                 op.getBody()->getOps<linalg::GenericOp>())) {
+       llvm::zip(stages, op.getBody()->getOps<linalg::GenericOp>())) {
     *stage = readStage(
         generic,
         AffineMap::getMultiDimIdentityMap(generic.getNumLoops(),
                                           op.getContext()),
         [&](OpOperand &operand) {
-          return operand.get() == op.getAccumulator();
+          return llvm::is_contained(op.getAccumulators(), operand.get());
         },
         [&](Value name) {
           return op.getOperand(cast<BlockArgument>(name).getArgNumber());
@@ -162,7 +144,8 @@ static Nest readFused(FusedOp op) {
       nest.numReduction = generic.getNumReductionLoops();
     }
   }
-  nest.start.accumulatorIn = nullptr;
+  nest.start.setAccumulatorsIn({});
+  nest.combiner.identity.setAccumulatorsIn({});
   return nest;
 }
 
@@ -171,8 +154,7 @@ static std::optional<Nest> readLinalg(linalg::LinalgOp op) {
   nest.numParallel = op.getNumParallelLoops();
   nest.numReduction = op.getNumReductionLoops();
   bool reduces = nest.numReduction != 0;
-  if (op.getBlock()->getNumArguments() != op->getNumOperands() ||
-      (reduces && op.getNumDpsInits() != 1))
+  if (op.getBlock()->getNumArguments() != op->getNumOperands())
     return std::nullopt;
 
   SmallVector<unsigned> positions;
@@ -189,19 +171,21 @@ static std::optional<Nest> readLinalg(linalg::LinalgOp op) {
   if (!reduces)
     return nest;
 
-  OpOperand *output = op.getDpsInitOperand(0);
-  AffineMap map = op.getMatchingIndexingMap(output).compose(loops);
-  for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
-    if (map.isFunctionOfDim(loop))
-      return std::nullopt;
-  Value element = nest.step.accumulatorIn;
-  Access access{
-      output->get(),
-      AffineMap::get(nest.numParallel, 0, map.getResults(), op.getContext()),
-      element};
-  nest.start.reads.push_back(access);
-  nest.finish.writes.push_back(access);
-  nest.start.accumulatorOut = nest.finish.accumulatorIn = element;
+  SmallVector<Value> elements = nest.step.accumulatorsIn();
+  for (auto [output, element] : llvm::zip(op.getDpsInitsMutable(), elements)) {
+    AffineMap map = op.getMatchingIndexingMap(&output).compose(loops);
+    for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
+      if (map.isFunctionOfDim(loop))
+        return std::nullopt;
+    Access access{
+        output.get(),
+        AffineMap::get(nest.numParallel, 0, map.getResults(), op.getContext()),
+        element};
+    nest.start.reads.push_back(access);
+    nest.finish.writes.push_back(access);
+  }
+  nest.start.setAccumulatorsOut(elements);
+  nest.finish.setAccumulatorsIn(elements);
   return nest;
 }
 
@@ -248,21 +232,22 @@ static Value createIndex(OpBuilder &builder, Location loc, AffineMap map) {
   return affine::AffineApplyOp::create(builder, loc, map, loops);
 }
 
-/// `nameOf` gives the operand that stands for an access's array. `accumulator`
-/// is null in an elementwise nest.
+/// `nameOf` gives the operand that stands for an access's array. An elementwise
+/// nest has no `accumulators`.
 static linalg::GenericOp
 createStage(OpBuilder &builder, Location loc, const Stage &stage,
-            unsigned numParallel, unsigned numLoops, Value accumulator,
+            unsigned numParallel, unsigned numLoops, ValueRange accumulators,
             function_ref<Value(const Access &, bool isWrite)> nameOf) {
   SmallVector<Value> inputs, outputs;
   SmallVector<AffineMap> maps;
   SmallVector<Type> results;
   AffineMap own = leadingLoops(builder.getContext(), numParallel, numLoops);
-  bool isEpilogue = accumulator && !stage.accumulatorOut;
-  if (isEpilogue) {
-    inputs.push_back(accumulator);
-    maps.push_back(own);
-  }
+  // The epilogue reads the accumulators, and a join those of another lane.
+  if (!stage.accumulatorOut ||
+      stage.accumulatorsIn().size() > accumulators.size())
+    llvm::append_range(inputs, accumulators);
+  size_t numRead = inputs.size();
+  maps.append(numRead, own);
   for (const Access &read : stage.reads) {
     if (!read.isArray())
       continue;
@@ -270,8 +255,8 @@ createStage(OpBuilder &builder, Location loc, const Stage &stage,
     maps.push_back(read.map);
   }
   if (stage.accumulatorOut) {
-    outputs.push_back(accumulator);
-    maps.push_back(own);
+    llvm::append_range(outputs, accumulators);
+    maps.append(accumulators.size(), own);
   }
   for (const Access &write : stage.writes) {
     outputs.push_back(nameOf(write, true));
@@ -287,17 +272,16 @@ createStage(OpBuilder &builder, Location loc, const Stage &stage,
   return linalg::GenericOp::create(
       builder, loc, results, inputs, outputs, maps, kinds,
       [&](OpBuilder &body, Location, ValueRange arguments) {
-        size_t next = isEpilogue;
+        size_t next = numRead;
         SmallVector<Value> elements;
         for (const Access &read : stage.reads)
           elements.push_back(read.isArray()   ? arguments[next++]
                              : read.isIndex() ? createIndex(body, loc, read.map)
                                               : read.array);
+        SmallVector<Value> found(arguments.take_front(numRead));
+        llvm::append_range(found, arguments.drop_front(next));
         linalg::YieldOp::create(body, loc,
-                                stage.instantiate(body, elements,
-                                                  isEpilogue
-                                                      ? arguments.front()
-                                                      : arguments.back()));
+                                stage.instantiate(body, elements, found));
       });
 }
 
@@ -319,7 +303,7 @@ Operation *Nest::createUnfused(OpBuilder &builder, Location loc,
 
 Operation *Nest::create(OpBuilder &builder, Location loc) const {
   if (!reduces())
-    return createStage(builder, loc, finish, numParallel, numParallel, Value(),
+    return createStage(builder, loc, finish, numParallel, numParallel, {},
                        arrayItself);
 
   llvm::MapVector<Value, unsigned> inputs;
@@ -348,43 +332,20 @@ Operation *Nest::create(OpBuilder &builder, Location loc) const {
     auto [array, dim] = extentSource(loop);
     shape.push_back(shapeOf(array.getType())[dim]);
   }
-  Value accumulator =
-      body->addArgument(MemRefType::get(shape, accumulatorType()), loc);
+  for (Type type : accumulatorTypes())
+    body->addArgument(MemRefType::get(shape, type), loc);
   auto nameOf = [&](const Access &access, bool isWrite) -> Value {
     return body->getArgument(isWrite ? inputs.size() +
                                            (&access - finish.writes.data())
                                      : inputs.lookup(access.array));
   };
-  for (const Stage *stage : {&start, &step, &finish})
+  SmallVector<const Stage *> stages{&start, &step};
+  if (!combiner.isSum())
+    stages.append({&combiner.identity, &combiner.join});
+  stages.push_back(&finish);
+  for (const Stage *stage : stages)
     createStage(builder, loc, *stage, numParallel,
-                stage == &step ? numLoops() : numParallel, accumulator, nameOf);
+                stage == &step ? numLoops() : numParallel,
+                fused.getAccumulators(), nameOf);
   return fused;
-}
-
-StageBuilder::StageBuilder(MLIRContext *context, Location loc)
-    : body(std::make_unique<Block>()), bodyBuilder(context), loc(loc) {
-  bodyBuilder.setInsertionPointToEnd(body.get());
-  result.body = body.get();
-}
-
-Value StageBuilder::read(Value array, AffineMap map) {
-  if (array && !isa<ShapedType>(array.getType()))
-    return array;
-  Value &element = known[{array, map}];
-  if (!element) {
-    element = body->addArgument(
-        array ? getElementTypeOrSelf(array) : bodyBuilder.getIndexType(), loc);
-    result.reads.push_back({array, map, element});
-  }
-  return element;
-}
-
-Value StageBuilder::accumulator(Type type) {
-  if (!result.accumulatorIn)
-    result.accumulatorIn = body->addArgument(type, loc);
-  return result.accumulatorIn;
-}
-
-void StageBuilder::write(Value array, AffineMap map, Value element) {
-  result.writes.push_back({array, map, element});
 }

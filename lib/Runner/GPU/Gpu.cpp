@@ -32,7 +32,7 @@ bool tile::usesEmulator(const RunOptions &options) {
 }
 
 static llvm::Error callOnDevice(const Jit &jit, Call &call,
-                                TileEmulatorCounts *counts) {
+                                TileEmulatorCounts *counts, RunResult *timed) {
   // The shapes of the results are for the host.
   auto isOnHost = [&](const Call::Buffer &buffer) {
     return call.kernel.isShapeFunction &&
@@ -60,7 +60,8 @@ static llvm::Error callOnDevice(const Jit &jit, Call &call,
 
   std::vector<uint64_t> words = call.wordsAt(addresses);
   tileEmulatorCount(counts);
-  call.code = jit.lookup<int(const uint64_t *)>(kPackedEntry)(words.data());
+  auto *kernel = jit.lookup<int(const uint64_t *)>(kPackedEntry);
+  call.code = kernel(words.data());
   tileEmulatorCount(nullptr);
   call.extents = *jit.lookup<std::array<int64_t, 2>>(kFailedExtentsSymbol);
   if (call.code != 0 &&
@@ -75,7 +76,15 @@ static llvm::Error callOnDevice(const Jit &jit, Call &call,
               tileGpuRead(buffer.bytes.data(), address,
                           static_cast<int64_t>(buffer.bytes.size()), nullptr)))
         return error;
-  return llvm::Error::success();
+  int status = 0;
+  if (timed && call.code == 0)
+    timeCalls(
+        [&] {
+          kernel(words.data());
+          status |= tileGpuWait(nullptr);
+        },
+        *timed);
+  return check(status);
 }
 
 llvm::Error tile::callOnGpu(StringRef object, Call &call,
@@ -98,7 +107,8 @@ llvm::Error tile::callOnGpu(StringRef object, Call &call,
     return error;
   TileEmulatorCounts counts{};
   if (llvm::Error error =
-          callOnDevice(*jit, call, options.collectStats ? &counts : nullptr))
+          callOnDevice(*jit, call, options.collectStats ? &counts : nullptr,
+                       options.benchmark ? &result : nullptr))
     return error;
   result.place = std::string("nvvm on ") + name.data();
   if (options.collectStats)

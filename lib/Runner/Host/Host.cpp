@@ -2,10 +2,14 @@
 
 #include "../Call.h"
 
+#include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Targets.h"
 #include "tile/Runner/Jit.h"
 #include "llvm/Support/Memory.h"
 #include "llvm/Support/Process.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace tile;
 using llvm::sys::Memory;
@@ -32,7 +36,8 @@ static llvm::ErrorOr<char *> place(const Call::Buffer &buffer,
   return data;
 }
 
-llvm::Error tile::callOnHost(StringRef object, Call &call, RunResult &result) {
+llvm::Error tile::callOnHost(StringRef object, Call &call,
+                             const RunOptions &options, RunResult &result) {
   std::unique_ptr<Jit> jit;
   if (llvm::Error error = Jit::load(object, kPackedEntry).moveInto(jit))
     return error;
@@ -46,12 +51,37 @@ llvm::Error tile::callOnHost(StringRef object, Call &call, RunResult &result) {
     addresses.push_back(*data);
   }
   std::vector<uint64_t> words = call.wordsAt(addresses);
-  call.code = jit->lookup<int(const uint64_t *)>(kPackedEntry)(words.data());
+  auto *kernel = jit->lookup<int(const uint64_t *)>(kPackedEntry);
+  call.code = kernel(words.data());
   std::fflush(stdout);
   call.extents = *jit->lookup<std::array<int64_t, 2>>(kFailedExtentsSymbol);
   for (auto [buffer, data] : llvm::zip(call.buffers, addresses))
     if (buffer.isWritable)
       std::copy_n(data, buffer.bytes.size(), buffer.bytes.begin());
-  result.place = "host";
+  if (options.benchmark && call.code == 0)
+    timeCalls([&] { kernel(words.data()); }, result);
+  const CompileOptions &compile = options.compile;
+  result.place = nameOf(compile.target);
+  if (compile.target == Target::Host && compile.march == "x86-64-v3")
+    result.place += " with AVX2";
+  if (compile.target == Target::Host && compile.march == "x86-64-v4")
+    result.place += " with AVX-512";
   return llvm::Error::success();
+}
+
+std::string tile::whyNotOnHost(StringRef march) {
+  if (!llvm::Triple(llvm::sys::getProcessTriple()).isX86())
+    return march.starts_with("x86-64") ? "this is no x86 processor" : "";
+  if (llvm::X86::parseArchX86(march) == llvm::X86::CK_None)
+    return "";
+  SmallVector<StringRef> needed;
+  llvm::X86::getFeaturesForCPU(march, needed);
+  llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
+  // A CPU also has features for systems, which a kernel never uses.
+  for (StringRef feature : needed)
+    if ((feature.starts_with("avx") || feature.starts_with("fma") ||
+         feature.starts_with("bmi")) &&
+        !present.lookup(feature))
+      return ("this processor lacks " + feature).str();
+  return "";
 }

@@ -11,6 +11,8 @@ Jit::Jit(std::unique_ptr<llvm::orc::LLJIT> engine)
     : engine(std::move(engine)) {}
 
 Jit::~Jit() {
+  if (auto *stopThreads = lookup<void()>(kStopThreadsSymbol))
+    stopThreads();
   if (auto *module = lookup<TileGpuModule>(kDeviceModuleSymbol))
     tileGpuUnload(module);
 }

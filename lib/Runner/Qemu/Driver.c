@@ -1,5 +1,5 @@
-// Runs on RISC-V, linked with one kernel: `driver JOB`. The job is 64-bit
-// words:
+// Runs on RISC-V or AArch64, linked with one kernel: `driver JOB`. The job is
+// 64-bit words:
 //   the status, two extents, the numbers of buffers and of parameters,
 //   (size, is writable) for each buffer, (value, buffer) for each parameter,
 // and then the buffers' bytes. The driver updates it in place.
@@ -16,7 +16,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { kPage = 4096 };
 enum { kSetupFailed = 2, kFaulted = 3, kMetIllegalInstruction = 4 };
 
 struct Job {
@@ -31,6 +30,7 @@ extern int64_t failedExtents[2] __asm__("__tile_failed_extents");
 
 static struct Job *job;
 static char **buffers;
+static size_t page;
 
 static void check(int succeeded, const char *what) {
   if (succeeded)
@@ -45,7 +45,7 @@ static void onFault(int number, siginfo_t *info, void *context) {
   job->status = -1;
   for (int64_t i = 0; i < job->numBuffers; ++i)
     if (address >= buffers[i] &&
-        address < buffers[i] + job->pairs[i][0] + kPage) {
+        address < buffers[i] + job->pairs[i][0] + page) {
       job->status = i;
       job->extents[0] = address - buffers[i];
     }
@@ -56,9 +56,9 @@ static void onIllegalInstruction(int number) { _exit(kMetIllegalInstruction); }
 
 static char *placeBeforeUnmappedPage(const char *bytes, size_t size,
                                      int isWritable) {
-  size_t mapped = (size + kPage - 1) / kPage * kPage;
+  size_t mapped = (size + page - 1) / page * page;
   char *pages =
-      mmap(NULL, mapped + kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      mmap(NULL, mapped + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   check(pages != MAP_FAILED, "mmap");
   if (size == 0)
     return pages;
@@ -70,6 +70,7 @@ static char *placeBeforeUnmappedPage(const char *bytes, size_t size,
 
 int main(int argc, char **argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  page = sysconf(_SC_PAGESIZE);
   struct stat file;
   int descriptor = argc == 2 ? open(argv[1], O_RDWR) : -1;
   check(descriptor >= 0 && fstat(descriptor, &file) == 0, "open");

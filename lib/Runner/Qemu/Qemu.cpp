@@ -1,4 +1,4 @@
-// Calling a kernel in a RISC-V process: under QEMU, or natively on RISC-V.
+// Calling a kernel in a RISC-V or AArch64 process: under QEMU, or natively.
 
 #include "../Call.h"
 
@@ -32,6 +32,28 @@ static constexpr uint64_t kLongestModelled = 10'000'000;
 
 namespace {
 
+struct Architecture {
+  llvm::Triple::ArchType type;
+  Program compiler, emulator;
+
+  static Architecture of(Target target) {
+    if (target == Target::Neon)
+      return {llvm::Triple::aarch64,
+              {"aarch64-linux-gnu-gcc",
+               "gcc-aarch64-linux-gnu, with libc6-dev-arm64-cross",
+               "TILE_AARCH64_CC"},
+              {"qemu-aarch64", "qemu-user", "TILE_QEMU_AARCH64"}};
+    return {llvm::Triple::riscv64,
+            {"riscv64-linux-gnu-gcc",
+             "gcc-riscv64-linux-gnu, with libc6-dev-riscv64-cross",
+             "TILE_RISCV_CC"},
+            {"qemu-riscv64", "qemu-user", "TILE_QEMU"}};
+  }
+  bool isNative() const {
+    return llvm::Triple(llvm::sys::getProcessTriple()).getArch() == type;
+  }
+};
+
 class Launch {
 public:
   Launch(Call &call, const RunOptions &options)
@@ -49,6 +71,7 @@ private:
 
   Call &call;
   const RunOptions &options;
+  Architecture architecture = Architecture::of(options.compile.target);
   TemporaryFiles files;
   std::string program;
   size_t headerBytes = 0;
@@ -71,11 +94,7 @@ llvm::Error Launch::link(StringRef object) {
   if (llvm::Error error = files.takeError())
     return error;
   arguments.insert(arguments.end(), {"-lm", "-o", program});
-  return capture({"riscv64-linux-gnu-gcc",
-                  "gcc-riscv64-linux-gnu, with libc6-dev-riscv64-cross",
-                  "TILE_RISCV_CC"},
-                 arguments)
-      .takeError();
+  return capture(architecture.compiler, arguments).takeError();
 }
 
 std::string Launch::writeJob() {
@@ -175,25 +194,27 @@ llvm::Error Launch::run(RunResult &result) {
   if (llvm::Error error = files.takeError())
     return error;
 
-  bool isNative = llvm::Triple(llvm::sys::getProcessTriple()).isRISCV64() &&
-                  !options.collectStats;
-  Program runner = isNative ? Program{program, ""}
-                            : Program{"qemu-riscv64", "qemu-user", "TILE_QEMU"};
-  result.place = isNative ? "rvv on this machine"
-                          : "rvv at VLEN " + std::to_string(options.vlen);
-  QemuCpu cpu(options.compile.march, options.vlen);
+  bool isNative = architecture.isNative() && !options.collectStats;
+  bool isNeon = options.compile.target == Target::Neon;
+  Program runner = isNative ? Program{program, ""} : architecture.emulator;
+  result.place = isNeon     ? "neon"
+                 : isNative ? "rvv on this machine"
+                            : "rvv at VLEN " + std::to_string(options.vlen);
+  QemuCpu cpu(isNeon ? "" : options.compile.march, options.vlen);
   int status = 0;
   do {
-    std::vector<std::string> command{"-cpu", cpu.describe()};
+    std::vector<std::string> command{"-cpu", isNeon ? "max" : cpu.describe()};
     llvm::append_range(command, arguments);
     if (llvm::Error error =
             execute(runner, isNative ? ArrayRef(job) : ArrayRef(command),
                     options.quiet ? "/dev/null" : "", messages)
                 .moveInto(status))
       return error;
-  } while (status != 0 && cpu.learnFrom(messages));
+  } while (status != 0 && !isNeon && cpu.learnFrom(messages));
   if (status == kMetIllegalInstruction)
-    return createStringError(cpu.explainIllegalInstruction());
+    return createStringError(
+        isNeon ? "the kernel met an instruction that this AArch64 lacks"
+               : cpu.explainIllegalInstruction());
   if (StringRef(messages).contains("unknown option 'plugin'"))
     return createStringError("--stats needs a QEMU that was built with "
                              "plugins; name one in TILE_QEMU");
@@ -208,10 +229,18 @@ llvm::Error Launch::run(RunResult &result) {
                               : llvm::Error::success();
 }
 
-llvm::Error tile::callOnRISCV(StringRef object, Call &call,
-                              const RunOptions &options, RunResult &result) {
+llvm::Error tile::callUnderQemu(StringRef object, Call &call,
+                                const RunOptions &options, RunResult &result) {
   Launch launch(call, options);
   if (llvm::Error error = launch.link(object))
     return error;
   return launch.run(result);
+}
+
+std::string tile::whyNotUnderQemu(Target target) {
+  Architecture architecture = Architecture::of(target);
+  llvm::Error error = locate(architecture.compiler).takeError();
+  if (!error && !architecture.isNative())
+    error = locate(architecture.emulator).takeError();
+  return toString(std::move(error));
 }

@@ -80,7 +80,7 @@ Expected<std::string> tile::readFile(StringRef path) {
   return (*file)->getBuffer().str();
 }
 
-static Expected<std::string> locate(const Program &program) {
+Expected<std::string> tile::locate(const Program &program) {
   std::optional<std::string> chosen =
       program.variable ? sys::Process::GetEnv(program.variable) : std::nullopt;
   StringRef name =

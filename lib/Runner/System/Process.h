@@ -34,6 +34,9 @@ struct Program {
   const char *variable = nullptr;
 };
 
+/// Its path, or an error that says how to get it.
+llvm::Expected<std::string> locate(const Program &program);
+
 /// Runs it with no shell, and returns its exit status, or a negative number if
 /// a signal ended it. An empty `output` is this process's own; `messages` gets
 /// what it wrote to standard error.

@@ -80,8 +80,6 @@ static bool arePairsOf(Attribute attribute, FunctionType source) {
 
 /// The name of an attribute that is wrong or missing, or an empty string.
 static StringRef findWrongAttribute(func::FuncOp function) {
-  if (function.isPublic() && function->hasAttr(kOutlinedAttr))
-    return kOutlinedAttr;
   Attribute signature = function->getAttr(kSignatureAttr);
   if (!signature) {
     for (StringRef name : {kInPlaceAttr, kShapesAttr})

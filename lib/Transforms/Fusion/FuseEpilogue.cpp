@@ -1,5 +1,15 @@
-// Groups the ops of a block from the last to the first, then builds each group
-// once. Upstream's pairwise fusion would copy a growing body at every step.
+// Fusion in two steps. First the ops of a block are visited from the last to
+// the first, and each joins the group of its earliest consumer if it can, or
+// else starts a group. Then each group is built once; upstream's pairwise
+// fusion would copy a growing body at every step.
+//
+// A group has at most one reduction. Any other member runs in the stage of that
+// reduction whose reads it feeds, or in the finish if it comes after it:
+//
+//   %z = fill 0            start
+//   %p = matmul x, w, %z   start, step and finish
+//   %s = add %p, bias      finish
+//   %y = relu %s           finish, and the only write
 
 #include "tile/Transforms/Passes.h"
 
@@ -57,14 +67,18 @@ struct Group {
 
 class BlockFuser {
 public:
+  explicit BlockFuser(bool explains) : explains(explains) {}
+
   void run(Block &block);
 
 private:
   Group *firstConsumer(Operation *producer);
-  bool join(Member &producer, Group &group);
+  /// Returns why the producer cannot join, or an empty string if it has.
+  StringRef join(Member &producer, Group &group);
   bool isUsedOutside(Value result, const Group &group);
   void build(const Group &group);
 
+  bool explains;
   std::deque<Member> members;
   std::deque<Group> groups;
   DenseMap<Operation *, Member *> memberOf;
@@ -151,7 +165,7 @@ bool BlockFuser::isUsedOutside(Value result, const Group &group) {
   });
 }
 
-bool BlockFuser::join(Member &producer, Group &group) {
+StringRef BlockFuser::join(Member &producer, Group &group) {
   std::optional<std::pair<Phase, AffineMap>> place;
   bool fits = true, isOneToOne = true;
   for (Operation *user : producer.op->getUsers()) {
@@ -184,8 +198,10 @@ bool BlockFuser::join(Member &producer, Group &group) {
       }
     });
   }
-  if (!place || !fits)
-    return false;
+  if (!place)
+    return "that op does not read its elements";
+  if (!fits)
+    return "its result is read in several places, or not by plain loop indices";
 
   auto [phase, loops] = *place;
   bool isNeededElsewhere =
@@ -198,18 +214,20 @@ bool BlockFuser::join(Member &producer, Group &group) {
   if (isNeededElsewhere &&
       (phase != Finish ||
        !llvm::all_of(producer.nest.finish.writes, canBeStored)))
-    return false;
-  if (producer.nest.reduces() && (group.reduction || !isOneToOne))
-    return false;
-  if (!isOneToOne && !isCheap(producer.nest.finish))
-    return false;
-  if (phase == Step &&
-      !(streams(group.reduction->nest) && readsSpanLoops(producer.nest)))
-    return false;
+    return "its result has another use, and those loops could not store it";
+  if (producer.nest.reduces() && group.reduction)
+    return "a group of fused ops has only one reduction";
+  if (!isOneToOne &&
+      (producer.nest.reduces() || !isCheap(producer.nest.finish)))
+    return "each element is read several times, and costs too much to repeat";
+  if (phase == Step && !streams(group.reduction->nest))
+    return "the reduction would compute each element again for many outputs";
+  if (phase == Step && !readsSpanLoops(producer.nest))
+    return "no array would be left to give the reduction its extents";
   producer.group = &group;
   producer.phase = phase;
   producer.loops = loops;
-  return true;
+  return "";
 }
 
 void BlockFuser::build(const Group &group) {
@@ -233,10 +251,9 @@ void BlockFuser::build(const Group &group) {
       }
       SmallVector<Value> results = stage.instantiate(
           into.builder(), elements,
-          stage.accumulatorIn ? into.accumulator(stage.accumulatorIn.getType())
-                              : Value());
+          into.accumulators(ValueRange(stage.accumulatorsIn())));
       if (stage.accumulatorOut)
-        return into.setAccumulator(results.front());
+        return into.setAccumulators(results);
       for (auto [write, result, element] :
            llvm::zip(stage.writes, member->op->getResults(), results)) {
         elementOf[result] = element;
@@ -253,6 +270,7 @@ void BlockFuser::build(const Group &group) {
   if (group.reduction) {
     nest.numReduction = group.reduction->nest.numReduction;
     nest.laneOrder = group.reduction->nest.laneOrder;
+    nest.combiner = group.reduction->nest.combiner;
   }
   nest.start = stages[Start].stage();
   nest.step = stages[Step].stage();
@@ -276,7 +294,12 @@ void BlockFuser::run(Block &block) {
         &op, *nest, nullptr, Finish,
         AffineMap::getMultiDimIdentityMap(nest->numParallel, op.getContext())});
     Group *consumer = firstConsumer(&op);
-    if (!consumer || !join(member, *consumer))
+    StringRef objection = consumer ? join(member, *consumer) : "";
+    if (explains && !objection.empty())
+      emitRemark(op.getLoc(), "not fused with its consumer: " + objection)
+              .attachNote(consumer->members.back()->op->getLoc())
+          << "the consumer's group starts here";
+    if (!member.group)
       member.group = &groups.emplace_back();
     member.group->members.push_back(&member);
     if (nest->reduces())
@@ -313,11 +336,14 @@ static void detachFromProducers(Operation *op) {
 namespace {
 
 struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {
+  using Base::Base;
+
   void runOnOperation() override {
     getOperation()->walk(resolveDim);
     getOperation()->walk(detachFromProducers);
     eraseDeadOps(getOperation());
-    getOperation()->walk([](Block *block) { BlockFuser().run(*block); });
+    getOperation()->walk(
+        [&](Block *block) { BlockFuser(explain).run(*block); });
     eraseDeadOps(getOperation());
   }
 };

@@ -8,7 +8,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/CNames.h"
@@ -217,32 +216,15 @@ static bool isSum(Value sum, Value next) {
          (isa<math::FmaOp>(op) && op->getOperand(2) == sum);
 }
 
-/// Back ends add the lanes together, and add a marked op's input to its output,
-/// whatever the bodies say.
+/// This is no part of the verifier, since folding may leave a sum in any form.
 static LogicalResult checkImpliedSums(Operation *op) {
-  bool isAtomic = op->hasAttr(kAtomicAttr);
-  std::optional<Nest> nest =
-      isAtomic || isa<FusedOp>(op) ? Nest::read(op) : std::nullopt;
-  if (nest && nest->laneOrder &&
-      !isSum(nest->step.accumulatorIn, nest->step.accumulatorOut))
-    return op->emitOpError("adds its lanes together, so its step must add a "
-                           "term to the accumulator");
-  if (!isAtomic)
+  std::optional<Nest> nest = isa<FusedOp>(op) ? Nest::read(op) : std::nullopt;
+  if (!nest || !nest->laneOrder || !nest->combiner.isSum() ||
+      llvm::equal(nest->step.accumulatorsIn(), nest->step.accumulatorsOut(),
+                  isSum))
     return success();
-  auto add = dyn_cast<linalg::GenericOp>(op);
-  if (nest && add && add.hasPureBufferSemantics() &&
-      op->getNumOperands() == 2 &&
-      llvm::all_of(add.getIndexingMapsArray(),
-                   std::mem_fn(&AffineMap::isIdentity)) &&
-      nest->finish.computation().size() == 1 &&
-      isa<arith::AddFOp, arith::AddIOp>(add.getBody()->front()) &&
-      add.getBody()->getArgument(0).hasOneUse() &&
-      isSum(add.getBody()->getArgument(1), nest->finish.writes[0].element))
-    return success();
-  return op->emitOpError("is marked '")
-         << kAtomicAttr
-         << "', but does not just add one buffer to another; use "
-            "'tile.atomic_add'";
+  return op->emitOpError("adds its lanes together, so its step must add a term "
+                         "to the accumulator; or else give it a combiner");
 }
 
 static bool isNestedTooDeeply(Operation *op) {

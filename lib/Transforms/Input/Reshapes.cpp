@@ -107,7 +107,7 @@ bool tile::convertReshapeToMaps(RewriterBase &rewriter, Operation *op) {
   // The reduction is built again here, so it must be free to move.
   std::optional<Nest> nest = Nest::read(producer);
   auto structured = dyn_cast<linalg::LinalgOp>(producer);
-  if (!structured || !nest || !nest->reduces() || !isOnlyUse ||
+  if (!structured || !nest || !nest->hasOneAccumulator() || !isOnlyUse ||
       structured.hasDynamicShape() || producer->getBlock() != op->getBlock() ||
       !isMemoryEffectFree(producer))
     return false;

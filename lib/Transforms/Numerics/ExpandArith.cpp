@@ -1,6 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/Transforms/Scalars.h"
 
 namespace tile {
@@ -136,6 +137,20 @@ Value Expander::roundToOddF64(Value x, bool isSigned) {
 }
 
 Value Expander::extremum(Value a, Value b, bool isMax, bool nanWins) {
+  APFloat bound(0.0);
+  if (matchPattern(a, m_ConstantFloat(&bound)))
+    std::swap(a, b);
+  // Beside a number that is known, one comparison settles NaNs and ties too.
+  if (matchPattern(b, m_ConstantFloat(&bound)) && !bound.isNaN()) {
+    bool boundWinsTies = !bound.isZero() || bound.isNegative() != isMax;
+    auto beats = [&](Value x, Value y, bool winsTies) {
+      if (isMax)
+        std::swap(x, y);
+      return winsTies ? lessEqual(x, y) : less(x, y);
+    };
+    return nanWins ? select(beats(b, a, boundWinsTies && bound.isZero()), b, a)
+                   : select(beats(a, b, !boundWinsTies), a, b);
+  }
   // Equal operands differ at most in the sign of a zero.
   Value tie =
       make<arith::BitcastOp>(a.getType(), isMax ? both(bitsOf(a), bitsOf(b))
@@ -184,7 +199,8 @@ Value Expander::roundedQuotient(Operation *op) {
 }
 
 Value Expander::expand(Operation *op) {
-  if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+  if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
+          op->getDialect()) ||
       isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp>(op) ||
       isa<ShapedType>(op->getResult(0).getType()))
     return nullptr;
@@ -201,19 +217,22 @@ Value Expander::expand(Operation *op) {
   return nullptr;
 }
 
+void tile::expandArith(Operation *root, const ExpandArithPassOptions &options) {
+  root->walk([&](Operation *op) {
+    if (Value result = Expander(op, options).expand(op)) {
+      op->getResult(0).replaceAllUsesWith(result);
+      op->erase();
+    }
+  });
+}
+
 namespace {
 
 struct ExpandArith : tile::impl::ExpandArithPassBase<ExpandArith> {
   using Base::Base;
 
   void runOnOperation() override {
-    ExpandArithPassOptions options{keepBF16, keepF16, keepMaxNum};
-    getOperation().walk([&](Operation *op) {
-      if (Value result = Expander(op, options).expand(op)) {
-        op->getResult(0).replaceAllUsesWith(result);
-        op->erase();
-      }
-    });
+    expandArith(getOperation(), {keepBF16, keepF16, keepMaxNum});
   }
 };
 

@@ -108,7 +108,9 @@ bool tile::worksInPlace(Operation *op, Value read, Value written) {
   if (auto copy = dyn_cast<memref::CopyOp>(op))
     return copy.getSource() == read && copy.getTarget() == written;
   std::optional<Nest> nest = Nest::read(op);
-  if (!nest || (nest->laneOrder && !nest->start.reads.empty()))
+  // Plain loops keep a linalg op's accumulators in its outputs, step by step.
+  if (!nest || (nest->laneOrder && !nest->start.reads.empty()) ||
+      (!isa<FusedOp>(op) && !nest->step.furtherOut.empty()))
     return false;
   auto *write = llvm::find_if(nest->finish.writes, [&](const Access &access) {
     return access.array == written;

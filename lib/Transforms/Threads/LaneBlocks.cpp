@@ -50,8 +50,8 @@ static Value termsOf(ScalarBuilder &b, const Access &read, ValueRange extents,
   return createRun(b, terms, b.index(0), length);
 }
 
-static void sumBlock(ScalarBuilder &b, Nest nest, ValueRange extents,
-                     Value block, Value sums) {
+static void reduceBlock(ScalarBuilder &b, Nest nest, ValueRange extents,
+                        Value block, ValueRange results) {
   Value first = b.mul(block, b.index(kLaneBlock));
   Value length =
       b.min(b.sub(productOf(b, extents), first), b.index(kLaneBlock));
@@ -63,24 +63,29 @@ static void sumBlock(ScalarBuilder &b, Nest nest, ValueRange extents,
   }
   nest.numReduction = 1;
 
-  Value cell = b.make<memref::ReinterpretCastOp>(sums, OpFoldResult(block),
-                                                 ArrayRef<OpFoldResult>(),
-                                                 ArrayRef<OpFoldResult>());
   StageBuilder finish(b.getContext(), b.getLoc());
-  finish.write(cell, b.getEmptyAffineMap(),
-               finish.accumulator(nest.accumulatorType()));
+  for (auto [array, value] :
+       llvm::zip(results, finish.accumulators(nest.accumulatorTypes())))
+    finish.write(b.make<memref::ReinterpretCastOp>(array, OpFoldResult(block),
+                                                   ArrayRef<OpFoldResult>(),
+                                                   ArrayRef<OpFoldResult>()),
+                 b.getEmptyAffineMap(), value);
   nest.finish = finish.stage();
   shiftIndices(nest.create(b, b.getLoc()), 0, first);
 }
 
-static void sumBlockSums(ScalarBuilder &b, Nest nest, Value sums) {
-  Type type = nest.accumulatorType();
+static void combineBlocks(ScalarBuilder &b, Nest nest, ValueRange results) {
+  SmallVector<Type> types = nest.accumulatorTypes();
   StageBuilder start(b.getContext(), b.getLoc()),
       step(b.getContext(), b.getLoc());
-  start.setAccumulator(ScalarBuilder(b.getLoc(), start.builder()).zero(type));
-  Value term = step.read(sums, b.getDimIdentityMap());
-  step.setAccumulator(ScalarBuilder(b.getLoc(), step.builder())
-                          .add(step.accumulator(type), term));
+  ScalarBuilder first(b.getLoc(), start.builder()),
+      each(b.getLoc(), step.builder());
+  start.setAccumulators(nest.combiner.createIdentity(first, types));
+  Values terms = llvm::map_to_vector(results, [&](Value array) {
+    return step.read(array, b.getDimIdentityMap());
+  });
+  step.setAccumulators(
+      nest.combiner.combine(each, step.accumulators(types), terms));
   nest.numReduction = 1;
   nest.start = start.stage();
   nest.step = step.stage();
@@ -94,11 +99,14 @@ Value tile::countLaneBlocks(ScalarBuilder &b, ValueRange extents) {
 void tile::splitIntoBlocks(ScalarBuilder &b, TaskBuilder &tasks, Operation *op,
                            const Nest &nest, ValueRange extents, Value count) {
   Value blocks = countLaneBlocks(b, extents);
-  Value sums = b.make<memref::AllocOp>(
-      MemRefType::get(ShapedType::kDynamic, nest.accumulatorType()), blocks);
+  Values results;
+  for (Type type : nest.accumulatorTypes())
+    results.push_back(b.make<memref::AllocOp>(
+        MemRefType::get(ShapedType::kDynamic, type), blocks));
   tasks.launch(b, op, blocks, count, [&](Value first, Value end) {
-    b.forLoop(first, end, b.index(1),
-              [&](Value block) { sumBlock(b, nest, extents, block, sums); });
+    b.forLoop(first, end, b.index(1), [&](Value block) {
+      reduceBlock(b, nest, extents, block, results);
+    });
   });
-  sumBlockSums(b, nest, sums);
+  combineBlocks(b, nest, results);
 }

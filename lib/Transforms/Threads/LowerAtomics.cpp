@@ -40,10 +40,7 @@ static void addAtomically(ScalarBuilder &b, Value term, Value sums,
 }
 
 static bool isSharedSum(linalg::GenericOp add) {
-  return add->hasAttr(kAtomicAttr) && add.getNumOperands() == 2 &&
-         add.hasPureBufferSemantics() &&
-         llvm::all_of(add.getIndexingMapsArray(),
-                      [](AffineMap map) { return map.isIdentity(); }) &&
+  return add->hasAttr(kAtomicAttr) &&
          !isa_and_present<memref::AllocOp, memref::AllocaOp>(
              rootOf(add.getOperand(1)).getDefiningOp());
 }
@@ -78,6 +75,8 @@ struct LowerAtomics : tile::impl::LowerAtomicsPassBase<LowerAtomics> {
     task.walk([&](linalg::GenericOp add) {
       if (isSharedSum(add))
         lower(add, task.getArgument(TaskCount));
+      else
+        add->removeAttr(kAtomicAttr);
     });
   }
 };

@@ -9,8 +9,8 @@
 
 using namespace tile;
 
-/// Enough for a task to take longer than starting its thread.
-static constexpr uint64_t kDefaultGrain = 1 << 20;
+/// Enough for a task to take much longer than handing it to a worker.
+static constexpr uint64_t kDefaultGrain = 1 << 17;
 static constexpr uint64_t kMaxGrain = INT64_MAX / 2;
 
 /// An element that several iterations share is taken to be in a register.

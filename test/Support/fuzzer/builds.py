@@ -1,6 +1,7 @@
 """Compiles many programs as one module, links them with Driver.c, and runs them."""
 
 import os
+import platform
 import random
 import re
 import shutil
@@ -16,6 +17,8 @@ from .job import Failure
 
 HERE = Path(__file__).resolve().parent
 VLENS = (128, 256, 512, 1024)
+CROSS_PREFIXES = {"rvv": "riscv64-linux-gnu-", "neon": "aarch64-linux-gnu-"}
+HOST_MARCHES = ["--march=x86-64", "--march=x86-64-v3", "--march=x86-64-v3"] * (platform.machine() == "x86_64")
 CPU_SECONDS_TO_COMPILE = 120
 
 
@@ -46,7 +49,7 @@ class Build:
         return f"--target={self.target} {self.flags}" + " --emulate" * (self.target == "nvvm")
 
     def tool(self, name):
-        return f"riscv64-linux-gnu-{name}" if self.target == "rvv" else name
+        return CROSS_PREFIXES.get(self.target, "") + name
 
     def environment(self):
         """What tile-run needs to run a kernel as this build does."""
@@ -65,7 +68,7 @@ class Build:
     def libraries(self):
         if self.target == "nvvm":
             return [build_folder() / f"lib/libTile{name}.a" for name in ("Emulator", "Runtime")] + ["-lstdc++"]
-        return ["-static"] * (self.target == "rvv")
+        return ["-static"] * (self.target in CROSS_PREFIXES)
 
     def driver(self, cache):
         """Compiled once for each target."""
@@ -87,7 +90,7 @@ class Build:
 
     def emulator(self, vlen):
         if self.target != "rvv":
-            return []
+            return ["qemu-aarch64"] * (self.target == "neon")
         cpu = f"rv64,v=true,vext_spec=v1.0,elen=64,vlen={vlen},rvv_ta_all_1s=true,rvv_ma_all_1s=true"
         if self.halves_strips:
             cpu += ",rvv_vl_half_avl=true,zfh=true,zvfh=true,zfbfmin=true,zvfbfmin=true"
@@ -159,9 +162,15 @@ def builds_for(batch, has_tile_numerics, everything=False):
             return Build("rvv", flags.replace("_zvfbfmin", ""), vlens)
         return Build("rvv", flags, vlens, halves_strips)
 
-    builds, unfused = [], rng.choice(["rvv", "host", "host", "nvvm", None])
-    host, chip = rng.choice(["", "--march=native"]) + threads(), f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}"
-    for target, flags in (("rvv", ""), ("host", host), ("nvvm", chip)):
+    builds, unfused = [], rng.choice(["rvv", "host", "neon", "reference", "nvvm", None])
+    options_of = {
+        "rvv": "",
+        "host": rng.choice(["", "--march=native", "--march=native", *HOST_MARCHES]) + threads(),
+        "neon": threads(),
+        "reference": threads(),
+        "nvvm": f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}",
+    }
+    for target, flags in options_of.items():
         for fusion in ("", "--no-fuse") if everything else ["--no-fuse" * (target == unfused)]:
             options = fusion + " --numerics=tile" * has_tile_numerics
             builds.append(rvv(options) if target == "rvv" else Build(target, f"{flags} {options}"))

@@ -34,43 +34,74 @@ struct Stage {
   Block *body = nullptr;
   SmallVector<Access, 2> reads;
   SmallVector<Access, 1> writes;
-  /// The accumulator as the stage finds it and as it leaves it; null if unused.
+  /// The first accumulator as the stage finds it and as it leaves it; null if
+  /// unused.
   Value accumulatorIn, accumulatorOut;
+  /// The same for those after the first, such as the place of a maximum.
+  SmallVector<Value, 0> furtherIn = {}, furtherOut = {};
+
+  SmallVector<Value> accumulatorsIn() const;
+  SmallVector<Value> accumulatorsOut() const;
+  void setAccumulatorsIn(ValueRange values);
+  void setAccumulatorsOut(ValueRange values);
 
   /// The body's ops, without those that only stand for a read or a write.
   SmallVector<Operation *> computation() const;
 
   /// Clones the computation on the given elements, one for each read. Returns
-  /// the new accumulator if there is one, else the elements to write.
+  /// the new accumulators if there are any, else the elements to write.
   SmallVector<Value> instantiate(OpBuilder &builder, ValueRange elements,
-                                 Value accumulator = {}) const;
+                                 ValueRange accumulators = {}) const;
+};
+
+/// How the lane order puts partial results together. Without stages it adds
+/// each accumulator, from zero.
+struct Combiner {
+  /// What a lane holds before the first block's result reaches it.
+  Stage identity;
+  /// Its accumulators are those of the higher lane, then those of the lower.
+  Stage join;
+
+  bool isSum() const { return join.accumulatorOut == nullptr; }
+  SmallVector<Value> createIdentity(ImplicitLocOpBuilder &builder,
+                                    TypeRange types) const;
+  SmallVector<Value> combine(ImplicitLocOpBuilder &builder, ValueRange low,
+                             ValueRange high) const;
 };
 
 /// Parallel loops, then reduction loops. In each parallel iteration `start`
-/// sets the accumulator, `step` runs over the reduction loops and `finish`
+/// sets the accumulators, `step` runs over the reduction loops and `finish`
 /// writes the outputs. An elementwise nest has only `finish`.
 struct Nest {
   unsigned numParallel = 0;
   unsigned numReduction = 0;
   bool laneOrder = false;
   Stage start, step, finish;
+  Combiner combiner = {};
 
   /// Null unless `op` is a tile.fused, or a linalg op with linear maps
-  /// that writes each output element in one parallel iteration and has at most
-  /// one accumulator.
+  /// that writes each output element in one parallel iteration.
   static std::optional<Nest> read(Operation *op);
+  /// Why `read` may give nothing, for a message.
+  static constexpr llvm::StringLiteral kRequirements =
+      "it needs linear indexing maps, and one write for each output element";
 
   /// Builds a linalg.generic if the nest is elementwise, else a tile.fused.
   Operation *create(OpBuilder &builder, Location loc) const;
 
-  /// Builds a loop-order reduction as one linalg.generic a stage, around the
-  /// tensor `accumulator`. An epilogue that only copies to that is left out.
+  /// Builds a loop-order reduction as one linalg.generic a stage, around its
+  /// only `accumulator`, a tensor. An epilogue that only copies to that is left
+  /// out.
   Operation *createUnfused(OpBuilder &builder, Location loc,
                            Value accumulator) const;
 
   bool reduces() const { return step.accumulatorOut != nullptr; }
   unsigned numLoops() const { return numParallel + numReduction; }
   Type accumulatorType() const { return step.accumulatorOut.getType(); }
+  SmallVector<Type> accumulatorTypes() const;
+  bool hasOneAccumulator() const {
+    return reduces() && step.furtherOut.empty();
+  }
 
   /// Every read, then every write.
   SmallVector<const Access *> accesses() const;
@@ -89,9 +120,11 @@ public:
 
   /// The element of `array` at `map`; equal reads are made once.
   Value read(Value array, AffineMap map);
-  Value accumulator(Type type);
+  Value accumulator(Type type) { return accumulators(type).front(); }
+  SmallVector<Value> accumulators(TypeRange types);
   void write(Value array, AffineMap map, Value element);
   void setAccumulator(Value next) { result.accumulatorOut = next; }
+  void setAccumulators(ValueRange next) { result.setAccumulatorsOut(next); }
 
   /// Valid while this builder lives.
   const Stage &stage() const { return result; }

@@ -14,6 +14,10 @@ def Tile_Dialect : Dialect {
                            "::mlir::linalg::LinalgDialect",
                            "::mlir::memref::MemRefDialect"];
   let hasConstantMaterializer = 1;
+  // Marks.h declares the attributes that these verify.
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
 }
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>

@@ -14,16 +14,21 @@ def Tile_FusedOp : Tile_Op<"fused", [
     AttrSizedOperandSegments, DestinationStyleOpInterface, NoTerminator,
     SingleBlock, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
-  let summary = "A reduction whose accumulator stays in registers";
+  let summary = "A reduction whose accumulators stay in registers";
   let description = [{
     Made by lowering. The body is three `linalg.generic` ops over the same
-    parallel loops: one starts the accumulator, one reduces into it, and the
-    epilogue reads the finished value and writes the outputs. The block's
-    arguments name the operands, as memrefs also while those are tensors. The
-    last one is the accumulator, which never gets a buffer.
+    parallel loops: one starts the accumulators, one reduces into them, and the
+    epilogue reads the finished values and writes the outputs. The block's
+    arguments name the operands, as memrefs also while those are tensors. Those
+    that follow are the accumulators, which never get a buffer.
 
     The reduction runs in loop order. With `lanes` it runs in the lane order:
-    every lane starts from the first op's value, and lanes are added together.
+    every lane starts from the first op's values, and a combiner puts the lanes
+    together. The combiner is two more ops before the epilogue. One writes the
+    identity, from which the lanes that gather the blocks' results start. The
+    other has a higher lane's accumulators as its inputs, and a lower lane's as
+    its outputs. Without these two ops the combiner adds, from zero, and the
+    step must then add a term to each accumulator.
 
     ```mlir
     #row = affine_map<(m) -> (m)>
@@ -64,7 +69,11 @@ def Tile_FusedOp : Tile_Op<"fused", [
   }];
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
-    BlockArgument getAccumulator() { return getBody()->getArguments().back(); }
+    Block::BlockArgListType getAccumulators() {
+      return getBody()->getArguments().drop_front(getNumOperands());
+    }
+    BlockArgument getAccumulator() { return getAccumulators().front(); }
+    bool hasCombiner() { return getBody()->getOperations().size() == 5; }
   }];
   let hasRegionVerifier = 1;
 }

@@ -1,0 +1,186 @@
+// Loops for a nest without a reduction: whole strips, then masked ones of one
+// register. A read that lies across the writes is loaded in squares, which are
+// transposed in registers:
+//
+//   for each strip along the writes
+//     for each square across them
+//       load the read's lines, transpose them, and run a strip for each
+//     run what is left across with gathers
+
+#include "../Vectorize/Loops.h"
+#include "Strip.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace tile;
+using namespace tile::simd;
+
+namespace {
+
+class ElementwiseEmitter {
+public:
+  ElementwiseEmitter(ScalarBuilder &b, const Layout &layout,
+                     const Schedule &schedule, Values indices)
+      : b(b), layout(layout), schedule(schedule), indices(std::move(indices)),
+        along(schedule.vectors.loop) {}
+
+  void emitRow();
+  void emitSquares(unsigned across);
+
+private:
+  void runStrip(const Vectors &vectors, Value vl, ValueRange given);
+  void runStrips(const Vectors &vectors, Value from, Value to, bool isWhole,
+                 ValueRange given);
+  void runSquare(unsigned across, Value first);
+
+  ScalarBuilder &b;
+  const Layout &layout;
+  const Schedule &schedule;
+  Values indices;
+  unsigned along;
+};
+
+} // namespace
+
+/// Swaps blocks of 1, 2, 4, ... lanes between pairs of vectors. A level is one
+/// instruction a vector if it stays inside 128 bits or moves them whole.
+static Values transpose(ScalarBuilder &b, Values lines) {
+  auto side = static_cast<int64_t>(lines.size());
+  Type element = getElementTypeOrSelf(lines.front());
+  int64_t inner = std::min(side, 16 / bytesOf(element));
+  auto shuffle = [&](int64_t distance,
+                     function_ref<int64_t(int64_t lane, bool isHigh)> source) {
+    for (int64_t low : llvm::seq(side)) {
+      if (low & distance)
+        continue;
+      Value x = lines[low], y = lines[low + distance];
+      for (bool isHigh : {false, true})
+        lines[low + (isHigh ? distance : 0)] = b.make<vector::ShuffleOp>(
+            x, y, llvm::map_to_vector(llvm::seq(side), [&](int64_t lane) {
+              return source(lane, isHigh);
+            }));
+    }
+  };
+  // Each interleaving moves one bit of a line's number into its lanes' numbers.
+  for (int64_t distance = inner / 2; distance >= 1; distance /= 2)
+    shuffle(distance, [&](int64_t lane, bool isHigh) {
+      int64_t within = lane % inner;
+      return lane - within + within / 2 + (isHigh ? inner / 2 : 0) +
+             (within % 2) * side;
+    });
+  // And each of these does so by taking the even or the odd blocks of two.
+  for (int64_t distance = inner; distance < side; distance *= 2)
+    shuffle(distance, [&](int64_t lane, bool isHigh) {
+      return (2 * (lane / inner) + isHigh) * inner + lane % inner;
+    });
+  return lines;
+}
+
+/// `given` has the elements that are loaded already, and null for the others.
+void ElementwiseEmitter::runStrip(const Vectors &vectors, Value vl,
+                                  ValueRange given) {
+  Strip strip(b, vectors, vl);
+  Values results = strip.run(layout.nest.finish, [&](size_t i) {
+    const Stream &read = layout.finish[i];
+    return !given.empty() && given[i]
+               ? given[i]
+               : strip.load(read, read.addressAt(b, indices));
+  });
+  for (auto [write, result] : llvm::zip(layout.writes, results))
+    strip.store(write, write.addressAt(b, indices), result);
+}
+
+void ElementwiseEmitter::runStrips(const Vectors &vectors, Value from, Value to,
+                                   bool isWhole, ValueRange given) {
+  Value lanes = b.index(vectors.lanes);
+  std::optional<int64_t> count = getConstantIntValue(b.sub(to, from));
+  auto run = [&](Value first) {
+    indices[along] = first;
+    bool isEven = isWhole || (count && *count % vectors.lanes == 0);
+    runStrip(vectors, isEven ? lanes : b.min(b.sub(to, first), lanes), given);
+  };
+  if (!count || *count > vectors.lanes)
+    b.forLoop(from, to, lanes, run);
+  else if (*count != 0)
+    run(from);
+  indices[along] = nullptr;
+}
+
+void ElementwiseEmitter::emitRow() {
+  Value length = layout.extents[along], whole = b.index(0);
+  // An empty row may have no element to load.
+  b.ifThen(b.less(whole, length), [&] {
+    Values invariants;
+    for (const Stream &read : layout.finish)
+      invariants.push_back(
+          read.spacing(along) == Spacing::Invariant
+              ? cpu::loadScalar(b, read, read.addressAt(b, indices))
+              : Value());
+    Vectors vectors = schedule.vectors;
+    if (schedule.takesWholeStrips) {
+      whole = b.both(length, b.index(-vectors.lanes));
+      runStrips(vectors, b.index(0), whole, /*isWhole=*/true, invariants);
+    }
+    vectors.lanes = schedule.edgeLanes.back();
+    runStrips(vectors, whole, length, /*isWhole=*/false, invariants);
+  });
+}
+
+void ElementwiseEmitter::runSquare(unsigned across, Value first) {
+  Vectors turned = schedule.vectors;
+  turned.loop = across;
+  Value side = b.index(turned.lanes);
+  Strip strip(b, turned, side);
+  indices[across] = first;
+  SmallVector<Values> given(turned.lanes, Values(layout.finish.size()));
+  for (auto [i, read] : llvm::enumerate(layout.finish)) {
+    if (read.spacing(along) != Spacing::Strided ||
+        read.spacing(across) != Spacing::Unit)
+      continue;
+    Values lines;
+    Value address = read.addressAt(b, indices);
+    while (lines.size() < given.size()) {
+      lines.push_back(strip.load(read, address));
+      address = offsetBy(b, address, read.strides[along]);
+    }
+    for (auto [elements, line] : llvm::zip(given, transpose(b, lines)))
+      elements[i] = line;
+  }
+  for (const Values &elements : given) {
+    runStrip(schedule.vectors, side, elements);
+    indices[across] = b.add(indices[across], b.index(1));
+  }
+}
+
+void ElementwiseEmitter::emitSquares(unsigned across) {
+  int64_t side = schedule.vectors.lanes;
+  Value zero = b.index(0), step = b.index(side);
+  Value length = layout.extents[along], height = layout.extents[across];
+  Value wholeLength = b.both(length, b.index(-side));
+  Value wholeHeight = b.both(height, b.index(-side));
+  b.forLoop(zero, length, step, [&](Value first) {
+    indices[along] = first;
+    Value done = b.select(b.less(first, wholeLength), wholeHeight, zero);
+    b.forLoop(zero, done, step, [&](Value row) { runSquare(across, row); });
+    b.ifThen(b.either(b.less(wholeLength, length), b.less(wholeHeight, height)),
+             [&] {
+               b.forLoop(done, height, b.index(1), [&](Value row) {
+                 indices[across] = row;
+                 runStrip(schedule.vectors, b.min(b.sub(length, first), step),
+                          {});
+               });
+             });
+  });
+}
+
+void BackEnd::emitElementwise(ScalarBuilder &b, const Layout &layout,
+                              const Schedule &schedule) const {
+  cpu::forOuterLoops(b, layout, {schedule.vectors.loop, schedule.rowLoop},
+                     [&](const Values &indices) {
+                       ElementwiseEmitter emitter(b, layout, schedule, indices);
+                       if (schedule.rowLoop)
+                         emitter.emitSquares(*schedule.rowLoop);
+                       else
+                         emitter.emitRow();
+                     });
+}

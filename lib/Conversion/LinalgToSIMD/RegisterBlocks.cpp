@@ -1,0 +1,64 @@
+// The steps of a register block. These processors reorder instructions, so the
+// loop is plain. It carries one offset for each read, which all rows share.
+
+#include "../Vectorize/Loops.h"
+#include "Strip.h"
+
+using namespace tile;
+using namespace tile::simd;
+
+Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
+                          const Schedule &block, Value vl,
+                          ArrayRef<Values> addresses,
+                          ValueRange accumulators) const {
+  size_t numReads = layout.step.size(), rows = block.rows.front();
+  size_t perRow = accumulators.size() / rows;
+
+  // The state is the steps left, each read's place, then the accumulators. A
+  // place is an address if the rows share it, and otherwise an offset.
+  auto step = [&](Values &state) {
+    Strip strip(b, block.vectors, vl);
+    Values shared(numReads);
+    for (size_t row : llvm::seq(rows)) {
+      auto element = [&](size_t i) {
+        const Stream &read = layout.step[i];
+        if (addresses[i].size() > 1)
+          return strip.load(read, offsetBy(b, addresses[i][row], state[1 + i]));
+        if (!shared[i])
+          shared[i] = strip.load(read, state[1 + i]);
+        return shared[i];
+      };
+      auto own =
+          MutableArrayRef(state).slice(1 + numReads + row * perRow, perRow);
+      llvm::copy(strip.broadcastAll(strip.run(layout.nest.step, element,
+                                              ArrayRef<Value>(own))),
+                 own.begin());
+    }
+    for (auto [i, read] : llvm::enumerate(layout.step))
+      state[1 + i] = offsetBy(b, state[1 + i], read.strides.back());
+  };
+  auto turnOf = [&](unsigned steps) {
+    return [&, steps](ValueRange carried) {
+      Values state(carried);
+      for (unsigned i = 0; i < steps; ++i)
+        step(state);
+      state[0] = b.sub(state[0], b.index(steps));
+      return state;
+    };
+  };
+
+  Value count = layout.extents.back(), one = b.index(1);
+  Values state{count};
+  for (const Values &each : addresses)
+    state.push_back(each.size() > 1 ? b.index(0) : each.front());
+  llvm::append_range(state, accumulators);
+  if (block.unroll == 1) {
+    state = cpu::repeatUntilBelow(b, one, state, turnOf(1));
+  } else {
+    Value turn = b.index(block.unroll);
+    state = cpu::repeatWhileAtLeast(b, turn, state, turnOf(block.unroll));
+    state[0] = b.rem(count, turn);
+    state = cpu::repeatWhileAtLeast(b, one, state, turnOf(1));
+  }
+  return Values(ArrayRef(state).drop_front(1 + numReads));
+}

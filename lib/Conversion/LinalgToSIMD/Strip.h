@@ -1,0 +1,47 @@
+// A strip as upstream's ops on vectors of a fixed length.
+
+#ifndef TILE_LIB_CONVERSION_LINALGTOSIMD_STRIP_H
+#define TILE_LIB_CONVERSION_LINALGTOSIMD_STRIP_H
+
+#include "BackEnd.h"
+
+namespace tile::simd {
+
+/// Arithmetic runs in all lanes. Those past `vl` never reach memory.
+class Strip final : public cpu::Strip {
+public:
+  using cpu::Strip::Strip;
+
+  Value load(const Stream &stream, Value address) override;
+  void store(const Stream &stream, Value address, Value value) override;
+  Value broadcast(Value value) override;
+  Value add(Value lhs, Value rhs) override;
+
+  /// `value` in the first `vl` lanes, and `rest` in the others.
+  Value withTail(Value value, Value rest);
+  /// Whether a part of a vector of `element` moves in one instruction.
+  bool hasMasksFor(Type element) const;
+
+private:
+  Values lower(Operation *op, ValueRange inputs) override;
+
+  VectorType typeOf(Type element) const {
+    return VectorType::get(vectors.lanes, element);
+  }
+  bool isWhole() const { return isConstantIntValue(vl, vectors.lanes); }
+  Value laneNumbers(Type integer);
+  Value mask();
+  Value convert(Value vector, Type element);
+  Value offsets(const Stream &stream);
+  Value pointers(const Stream &stream, Value address);
+  Value loadContiguous(VectorType type, Value address);
+  Value loadStrided(VectorType type, const Stream &stream, Value address);
+};
+
+/// `count` lanes from `first`.
+Value extractLanes(ScalarBuilder &b, Value vector, int64_t first,
+                   int64_t count);
+
+} // namespace tile::simd
+
+#endif // TILE_LIB_CONVERSION_LINALGTOSIMD_STRIP_H

@@ -1,0 +1,182 @@
+// A nest may get several forms, of which each call runs the first that suits
+// its extents. Static extents fold the conditions, and so leave one form. A
+// dynamic bias add, for example, becomes:
+//
+//   if rows are short and there are many:  one long line, with the bias
+//   repeated else:                                  a loop of strips along each
+//   row
+
+#include "Plan.h"
+
+#include "Loops.h"
+#include "Planner.h"
+
+using namespace tile;
+using namespace tile::cpu;
+
+namespace {
+
+/// Repeating a row pays if it is short and the matrix is not small. Each such
+/// row takes a buffer on the stack.
+constexpr int64_t kRepeatedLine = 48;
+constexpr int64_t kRepeatedElements = 512;
+constexpr size_t kMaxRepeatedRows = 4;
+} // namespace
+
+Variant *Planner::add(StringRef purpose, Value when, const Layout &form,
+                      const Schedule &schedule) {
+  std::deque<Variant> &variants = result.variants;
+  if (isNever(when) || (!variants.empty() && isAlways(variants.back().when)))
+    return nullptr;
+  return &variants.emplace_back(
+      Variant{purpose, when, form, schedule, panelWidth, panelled});
+}
+
+/// A parallel loop that may be worth a vector; a dynamic one if there is any.
+std::optional<unsigned>
+Planner::longestLoopBut(std::optional<unsigned> skipped) const {
+  std::optional<unsigned> best;
+  int64_t longest = kShortLine;
+  for (unsigned loop : llvm::seq(layout.numParallel))
+    if (int64_t extent = layout.staticExtent(loop).value_or(INT64_MAX);
+        loop != skipped && extent >= longest) {
+      best = loop;
+      longest = extent;
+    }
+  return best;
+}
+
+void Planner::addRepeatedRows() {
+  if (layout.numLoops() != 2 || !machine.specializes)
+    return;
+  unsigned along = layout.writes[0].spacing(1) == Spacing::Unit ? 1 : 0,
+           down = 1 - along;
+  Repetition rows{layout.extents[along], {}};
+  Layout flat = layout;
+  flat.extents = {b.mul(layout.extents[0], layout.extents[1])};
+  flat.numParallel = 1;
+  Value when = b.both(b.lessEqual(rows.length, b.index(kRepeatedLine)),
+                      atLeast(flat.extents[0], kRepeatedElements));
+  for (auto [i, stream] :
+       llvm::enumerate(llvm::concat<Stream>(flat.finish, flat.writes))) {
+    bool isRow = stream.spacing(down) == Spacing::Invariant;
+    bool isColumn = stream.spacing(along) == Spacing::Invariant;
+    Value pitch = stream.strides[down];
+    stream.strides = {stream.strides[along]};
+    if (isRow && isColumn)
+      continue;
+    if (isColumn || !stream.access->isArray() ||
+        stream.elementType().isInteger(1))
+      return decline("form for many short rows",
+                     "it reads a column, an index or booleans");
+    if (isRow) {
+      rows.reads.emplace_back(i, stream);
+      stream.strides = {b.index(bytesOf(stream.elementType()))};
+    } else {
+      when =
+          b.both(when, b.equal(pitch, b.mul(rows.length, stream.strides[0])));
+    }
+  }
+  if (rows.reads.empty() || rows.reads.size() > kMaxRepeatedRows)
+    return;
+  if (std::optional<Schedule> schedule = reschedule(flat, {0, {}}))
+    if (Variant *variant = add("for many short rows", when, flat, *schedule))
+      variant->repetition = rows;
+}
+
+void Planner::planElementwise(const Schedule &schedule) {
+  addRepeatedRows();
+  unsigned loop = schedule.vectors.loop;
+  std::optional<unsigned> other = longestLoopBut(loop);
+  if (other && !layout.staticExtent(loop) && machine.hasStridedAccess)
+    if (std::optional<Schedule> down = reschedule(layout, {*other, {}}))
+      add("for short rows",
+          b.both(b.lessEqual(layout.extents[loop], b.index(kShortLine)),
+                 b.less(b.mul(layout.extents[loop], b.index(kShortLine)),
+                        layout.extents[*other])),
+          layout, *down);
+  add("", always(), layout, schedule);
+}
+
+void Planner::addShortRows(Value terms) {
+  const Nest &nest = layout.nest;
+  Value start = nest.start.accumulatorOut;
+  std::optional<unsigned> rows = longestLoopBut(std::nullopt);
+  if (!rows || layout.numLoops() != layout.numParallel + 1)
+    return;
+  if (!nest.hasOneAccumulator() || !nest.combiner.isSum() ||
+      !(matchPattern(start, m_PosZeroFloat()) || matchPattern(start, m_Zero())))
+    return decline("form for short rows", "it is not one sum from zero");
+  std::optional<Schedule> down = reschedule(layout, {*rows, {}});
+  if (!down)
+    return;
+  dropEdges(*down);
+  add("for short rows",
+      b.both(b.both(atLeast(terms, 1),
+                    b.lessEqual(terms, b.index(machine.shortRow))),
+             b.less(terms, layout.extents[*rows])),
+      layout, *down);
+}
+
+void Planner::planLanes(const Schedule &schedule) {
+  Value terms = layout.extents.back();
+  if (machine.shortRow != 0)
+    addShortRows(terms);
+  size_t others = result.variants.size();
+  for (int64_t lanes : schedule.wholeLanes) {
+    Schedule whole = schedule;
+    whole.vectors.lanes = lanes;
+    whole.staysInRegisters = true;
+    add("for one block",
+        b.both(b.lessEqual(terms, b.index(kLaneBlock)),
+               b.equal(whole.vectors.capacity(b), b.index(kLanes))),
+        layout, whole);
+  }
+  bool isFallback = result.variants.size() > others;
+  if (Variant *variant = add("", always(), layout, schedule))
+    variant->isFallback = isFallback;
+}
+
+Plan cpu::plan(ScalarBuilder &b, Layout layout, const BackEnd &backEnd,
+               WeightPacker *weights) {
+  Axes axes = chooseAxes(layout, [&](const Stream &read, unsigned loop) {
+    return weights && weights->canPack(layout, read, loop);
+  });
+  Plan refusal;
+  std::optional<Schedule> schedule =
+      chooseSchedule(layout, backEnd, axes, refusal.objection);
+  if (!schedule)
+    return refusal;
+  if (layout.nest.reduces() && !layout.nest.laneOrder)
+    return planRegisterBlocks(b, layout, *schedule, weights);
+  Planner planner(b, layout, backEnd);
+  if (layout.nest.reduces())
+    planner.planLanes(*schedule);
+  else
+    planner.planElementwise(*schedule);
+  return planner.takePlan();
+}
+
+std::string cpu::describe(const Variant &variant) {
+  const Layout &layout = variant.layout;
+  const Schedule &schedule = variant.schedule;
+  const VectorMachine &machine = schedule.vectors.machine();
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << (!layout.nest.reduces()                       ? "elementwise"
+         : !layout.nest.laneOrder                     ? "register blocks"
+         : schedule.vectors.loop < layout.numParallel ? "lane order across rows"
+                                                      : "lane order")
+     << ": loops=" << layout.numLoops()
+     << (machine.hasVectorLength ? " lmul=" : " registers=")
+     << machine.registersOf(schedule.widestBits, schedule.vectors.lanes);
+  if (schedule.rowLoop && !layout.nest.reduces())
+    os << " square=" << schedule.vectors.lanes;
+  else if (schedule.rowLoop)
+    os << " rows=" << schedule.rows.front();
+  os << " unroll=" << schedule.unroll;
+  if (variant.blocking)
+    os << " panel=" << machine.panels.depth << "x" << variant.panelWidth
+       << (isAlways(variant.blocking->when) ? "" : " if large");
+  return text;
+}

@@ -1,0 +1,66 @@
+// The decisions that the emitters follow.
+
+#ifndef TILE_LIB_CONVERSION_VECTORIZE_SCHEDULE_H
+#define TILE_LIB_CONVERSION_VECTORIZE_SCHEDULE_H
+
+#include "Strip.h"
+
+namespace tile::cpu {
+
+struct Schedule {
+  Vectors vectors;
+  /// The widest element in any register, for reporting the group.
+  unsigned widestBits = 0;
+  /// Whether an elementwise body needs more registers than there are.
+  bool spills = false;
+  /// Iterations in one turn of the innermost loop.
+  unsigned unroll = 1;
+  /// Whether an elementwise loop loads the next strip before it stores one.
+  bool loadsAhead = false;
+  /// The loop whose iterations share a reduction's vector loads. In an
+  /// elementwise nest, the one along which squares are loaded to be transposed.
+  std::optional<unsigned> rowLoop;
+  /// The rows of a register block, then of those that take what is left.
+  SmallVector<unsigned, 8> rows{1};
+  /// Whether `vectors` take only whole strips, and leave the rest to the edges.
+  bool takesWholeStrips = false;
+  /// Whether a block's rows take turns in one copy of a long epilogue.
+  bool rollsEpilogue = false;
+  /// Narrower vectors, widest first, for a last strip that fits in them.
+  SmallVector<int64_t, 3> edgeLanes;
+  /// What `rows` is for those. Fewer heights make less code.
+  SmallVector<unsigned, 8> edgeRows{1};
+  /// For the lane order: vectors that hold exactly 64 lanes on a known core.
+  SmallVector<int64_t, 2> wholeLanes;
+  /// Whether `vectors` are those, and the sum has one block.
+  bool staysInRegisters = false;
+};
+
+/// The loop that runs along the lanes, and the row loop.
+struct Axes {
+  unsigned vector;
+  std::optional<unsigned> row;
+};
+
+/// `canPack` tells whether a read of the step can be made contiguous along a
+/// loop at no cost.
+Axes chooseAxes(const Layout &layout,
+                function_ref<bool(const Stream &, unsigned)> canPack);
+
+/// On failure, sets `objection` to the reason why the nest has no vector form.
+std::optional<Schedule> chooseSchedule(const Layout &layout,
+                                       const BackEnd &backEnd, const Axes &axes,
+                                       std::string &objection);
+
+/// Leaves a register block one width, which takes strips of any length.
+void dropEdges(Schedule &schedule);
+
+/// Gives a schedule one register block for each count of rows up to `most`.
+void coverEveryHeight(Schedule &schedule, unsigned most);
+
+/// Fits an elementwise schedule to rows of a few strips of `lanes`.
+void shortenStrips(Schedule &schedule, int64_t lanes);
+
+} // namespace tile::cpu
+
+#endif // TILE_LIB_CONVERSION_VECTORIZE_SCHEDULE_H

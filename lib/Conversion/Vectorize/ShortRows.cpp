@@ -1,0 +1,75 @@
+// The lane order for many short rows. Each term has one of the order's lanes to
+// itself, and a vector holds that lane of many rows, so no sum crosses a
+// vector.
+
+#include "Emitters.h"
+#include "Loops.h"
+#include "tile/Conversion/LaneOrder.h"
+
+using namespace tile;
+using namespace tile::cpu;
+
+/// The most that a vector takes on the stack.
+static constexpr int64_t kVectorBytes = 256;
+
+static void sumRows(ScalarBuilder &b, const Layout &layout,
+                    const Vectors &vectors, Values indices, Value vl,
+                    Value lanes) {
+  Type element = layout.nest.accumulatorType();
+  Value zero = b.zero(element), one = b.index(1);
+  Access sum = layout.nest.finish.writes.front();
+  sum.element = layout.nest.step.accumulatorOut;
+  Stream held =
+      contiguousStream(b, sum, lanes, vectors.loop, layout.numLoops());
+  auto addressOf = [&](Value lane) {
+    return offsetBy(b, lanes, b.mul(lane, b.index(kVectorBytes)));
+  };
+
+  Value terms = layout.extents.back();
+  b.forLoop(b.index(0), terms, one, [&](Value lane) {
+    indices.back() = lane;
+    std::unique_ptr<Strip> strip = vectors.strip(b, vl);
+    Value term = strip->broadcast(
+        strip->runAt(layout.nest.step, layout.step, indices, zero)[0]);
+    strip->store(held, addressOf(lane), term);
+  });
+  indices.back() = nullptr;
+  repeatWhileAtLeast(
+      b, one, {b.index(vectors.machine().shortRow / 2), terms},
+      [&](ValueRange level) {
+        Value half = level[0], present = level[1];
+        b.forLoop(half, present, one, [&](Value high) {
+          std::unique_ptr<Strip> strip = vectors.strip(b, vl);
+          Value low = addressOf(b.sub(high, half));
+          Value sums = strip->load(held, low);
+          strip->store(held, low,
+                       strip->add(sums, strip->load(held, addressOf(high))));
+        });
+        return Values{b.div(half, b.index(2)), b.min(present, half)};
+      });
+
+  // All that the lanes without a term do is turn a sum of -0 into +0.
+  std::unique_ptr<Strip> strip = vectors.strip(b, vl);
+  Value sums = strip->add(strip->load(held, lanes), zero);
+  for (auto [write, result] :
+       llvm::zip(layout.writes, strip->runAt(layout.nest.finish, layout.finish,
+                                             indices, sums)))
+    strip->store(write, write.addressAt(b, indices), result);
+}
+
+void cpu::emitShortRows(ScalarBuilder &b, Operation *op, const Layout &layout,
+                        const Schedule &schedule) {
+  const Vectors &vectors = schedule.vectors;
+  Type element = layout.nest.accumulatorType();
+  int64_t most = kVectorBytes / bytesOf(element);
+  Value lanes = vectors.backEnd->addressOf(
+      b, createLaneBuffer(op, vectors.machine().shortRow * most, element));
+  forOuterLoops(b, layout, {vectors.loop}, [&](Values indices) {
+    forEachPiece(b, layout.extents[vectors.loop],
+                 b.min(vectors.capacity(b), b.index(most)),
+                 [&](Value first, Value vl) {
+                   indices[vectors.loop] = first;
+                   sumRows(b, layout, vectors, indices, vl, lanes);
+                 });
+  });
+}
