@@ -9,8 +9,7 @@
 // RUN: %{on} Haswell %t && grep -q 'vfmadd...ps.*ymm' %t.log
 
 // RUN: llvm-objdump -d %t.o | grep -q 'vfmadd...ps.*zmm'
-// RUN: llvm-nm --undefined-only --just-symbol-name %t.o \
-// RUN:   | not grep -vx -e fmaf -e malloc -e free
+// RUN: llvm-nm --undefined-only -j %t.o | not grep -vx -e fmaf -e malloc -e free
 
 #undef NDEBUG
 #include <assert.h>

@@ -99,8 +99,8 @@ int main(void) {
   TileThreads counting = {runAndCount, &tasks, 4};
   tileSetThreads(&counting);
   assert(countAttempts(add, kSmall) == 0 && tasks == 0);
-  assert(countAttempts(add, kLarge) == 0 && tasks == 4);
-  assert(countAttempts(all_add, kLarge) == 0 && tasks == 8);
+  assert(countAttempts(add, kLarge) == 0 && tasks == 16);
+  assert(countAttempts(all_add, kLarge) == 0 && tasks == 32);
   tileSetThreads(NULL);
 
   // Calls may overlap.

@@ -20,6 +20,11 @@ public:
         return IntegerType::get(type.getContext(), 16);
       return type;
     });
+    addConversion([](VectorType type) -> std::optional<Type> {
+      if (type.getRank() != 1 || type.isScalable() || !isNarrowFloat(type.getElementType()))
+        return std::nullopt;
+      return type.clone(IntegerType::get(type.getContext(), 16));
+    });
   }
 };
 

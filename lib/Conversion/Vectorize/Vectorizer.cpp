@@ -37,7 +37,7 @@ private:
   void emitFrom(size_t first, ScalarBuilder &b, Operation *op, const Plan &plan,
                 const Choice &choice);
   bool vectorize(Operation *op, const Choice &choice);
-  void dispatch(Operation *op);
+  void dispatch(Operation *op, Value position);
 
   const Vectorization &how;
   ModuleTools *tools;
@@ -143,10 +143,9 @@ bool Vectorizer::vectorize(Operation *op, const Choice &choice) {
 
 /// Gives each choice a copy of `op` under its own branch. If the first has no
 /// vector form, none has.
-void Vectorizer::dispatch(Operation *op) {
+void Vectorizer::dispatch(Operation *op, Value position) {
   ScalarBuilder b(op);
-  Value position = how.choose(b);
-  Operation *outermost = nullptr;
+  Operation *before = op->getPrevNode();
   for (auto [i, choice] : llvm::enumerate(how.choices)) {
     OpBuilder::InsertPoint others;
     if (i + 1 < how.choices.size()) {
@@ -154,7 +153,6 @@ void Vectorizer::dispatch(Operation *op) {
           b.equal(position,
                   b.integer(position.getType(), static_cast<int64_t>(i))),
           /*withElseRegion=*/true);
-      outermost = outermost ? outermost : branch;
       others = {branch.elseBlock(), branch.elseBlock()->begin()};
       b.setInsertionPoint(branch.thenYield());
     }
@@ -162,8 +160,9 @@ void Vectorizer::dispatch(Operation *op) {
     if (vectorize(copy, choice)) {
       copy->erase();
     } else if (i == 0) {
-      outermost->erase();
-      return position.getDefiningOp()->erase();
+      while (op->getPrevNode() != before)
+        op->getPrevNode()->erase();
+      return;
     }
     b.restoreInsertionPoint(others);
   }
@@ -180,9 +179,15 @@ void Vectorizer::run(func::FuncOp function) {
       nests.push_back(op);
     return WalkResult::skip();
   });
+  // Asked first of all, so that the scratch memory's size is known early too.
+  Value position;
+  if (tools && how.choices.size() > 1 && !nests.empty()) {
+    ScalarBuilder b(&function.front().front());
+    position = how.choose(b);
+  }
   for (Operation *nest : nests) {
-    if (tools && how.choices.size() > 1)
-      dispatch(nest);
+    if (position)
+      dispatch(nest, position);
     else if (vectorize(nest, how.choices.front()))
       nest->erase();
     for (auto [scope, features] : std::exchange(toOutline, {}))

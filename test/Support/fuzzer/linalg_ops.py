@@ -185,6 +185,7 @@ class Nest(Op):
 
     def infer(self, *operands):
         last = operands[-1]
+        require(len(operands) > len(parse(self.form)[1]))
         require(last.kind != "scalar" and all(t.element in numerics.TYPES for t in operands))
         require(all(t.kind == last.kind or self.name == "fill" for t in operands))
         require(
