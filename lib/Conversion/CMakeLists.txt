@@ -39,6 +39,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToSIMD/LaneReduction.cpp
   LinalgToSIMD/LinalgToSIMD.cpp
   LinalgToSIMD/RegisterBlocks.cpp
+  LinalgToSIMD/Squares.cpp
   LinalgToSIMD/Strip.cpp
   LinalgToSIMD/StripMemory.cpp
   Outline/Outline.cpp

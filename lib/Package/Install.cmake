@@ -51,6 +51,6 @@ if(PROJECT_IS_TOP_LEVEL)
   # finding their tools too.
   set(development "libmlir-${llvm}-dev, llvm-${llvm}, llvm-${llvm}-dev, mlir-${llvm}-tools")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "gcc-riscv64-linux-gnu, libc6-dev-riscv64-cross, qemu-user, ${development}")
+    "gcc-riscv64-linux-gnu, libc6-dev-riscv64-cross, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, qemu-user, ${development}")
   include(CPack)
 endif()

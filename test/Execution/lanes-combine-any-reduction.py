@@ -68,7 +68,8 @@ KEEP_BETTER = """
 ARGMAX = reduction(
     ["f32", "i64"],
     LOWEST + "%none = arith.constant 0 : i64\n linalg.yield %lowest, %none : f32, i64",
-    "%k = linalg.index 1 : index\n %h1 = arith.index_cast %k : index to i64" + KEEP_BETTER.replace("%h0", "%x"),
+    "%k = linalg.index 1 : index\n %h1 = arith.index_cast %k : index to i64"
+    + KEEP_BETTER.replace("%h0", "%x"),
     KEEP_BETTER,
 )
 # This one neither commutes nor associates, so only one tree gives its result.

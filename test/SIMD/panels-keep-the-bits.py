@@ -1,9 +1,10 @@
 # RUN: %python %s
 """Extents on either side of a register block, a panel, a band and each form's limit."""
 
-from matmuls import check
-
 import kernels
+import numerics
+import numpy as np
+from matmuls import check
 
 for extents, how in (
     ((33, 131, 1030), {}),
@@ -22,3 +23,13 @@ for extents, how in (
     ((5, 17, 0), {}),
 ):
     check(*extents, **how, targets=kernels.SIMD)
+
+# These columns start inside a cache line, so a narrow band comes first.
+SLICED = """
+func.func @f(%a: tensor<2x131xf32>, %all: tensor<131x320xf32>) -> tensor<2x300xf32> {
+  %b = tensor.extract_slice %all[0, 3] [131, 300] [1, 1] : tensor<131x320xf32> to tensor<131x300xf32>
+  %p = tile.matmul %a, %b : tensor<2x131xf32>, tensor<131x300xf32> -> tensor<2x300xf32>
+  return %p : tensor<2x300xf32>
+}"""
+a, b = (kernels.random(np.random.default_rng(0), shape) for shape in ((2, 131), (131, 320)))
+kernels.check(SLICED, [a, b], [numerics.matmul(a, b[:, 3:303])], targets=kernels.SIMD)

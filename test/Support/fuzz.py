@@ -31,7 +31,10 @@ def parse_arguments():
     parser.add_argument("--count", type=int, default=500, help="the number of programs (500)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes (one a core)")
     parser.add_argument(
-        "--target", action="append", choices=["rvv", "nvvm", "host", "neon", "reference"], help="leave out the others"
+        "--target",
+        action="append",
+        choices=["rvv", "nvvm", "host", "neon", "reference"],
+        help="leave out the others",
     )
     parser.add_argument(
         "--every-build", action="store_true", help="run each target fused and unfused, and rvv at every VLEN"

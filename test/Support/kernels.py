@@ -10,7 +10,14 @@ import numerics
 import numpy as np
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
-TARGETS = ("--target=reference", "--target=host", "--target=neon", "--vlen=128", "--vlen=1024", "--target=nvvm")
+TARGETS = (
+    "--target=reference",
+    "--target=host",
+    "--target=neon",
+    "--vlen=128",
+    "--vlen=1024",
+    "--target=nvvm",
+)
 # The host's own best is among them, whichever that is.
 SIMD = ("--target=host", "--target=host --march=x86-64-v3", "--target=host --march=x86-64", "--target=neon")
 

@@ -21,7 +21,8 @@ public:
       return type;
     });
     addConversion([](VectorType type) -> std::optional<Type> {
-      if (type.getRank() != 1 || type.isScalable() || !isNarrowFloat(type.getElementType()))
+      if (type.getRank() != 1 || type.isScalable() ||
+          !isNarrowFloat(type.getElementType()))
         return std::nullopt;
       return type.clone(IntegerType::get(type.getContext(), 16));
     });

@@ -9,8 +9,6 @@
 
 #include "../Vectorize/Loops.h"
 #include "Strip.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace tile;
 using namespace tile::simd;
@@ -41,40 +39,6 @@ private:
 };
 
 } // namespace
-
-/// Swaps blocks of 1, 2, 4, ... lanes between pairs of vectors. A level is one
-/// instruction a vector if it stays inside 128 bits or moves them whole.
-static Values transpose(ScalarBuilder &b, Values lines) {
-  auto side = static_cast<int64_t>(lines.size());
-  Type element = getElementTypeOrSelf(lines.front());
-  int64_t inner = std::min(side, 16 / bytesOf(element));
-  auto shuffle = [&](int64_t distance,
-                     function_ref<int64_t(int64_t lane, bool isHigh)> source) {
-    for (int64_t low : llvm::seq(side)) {
-      if (low & distance)
-        continue;
-      Value x = lines[low], y = lines[low + distance];
-      for (bool isHigh : {false, true})
-        lines[low + (isHigh ? distance : 0)] = b.make<vector::ShuffleOp>(
-            x, y, llvm::map_to_vector(llvm::seq(side), [&](int64_t lane) {
-              return source(lane, isHigh);
-            }));
-    }
-  };
-  // Each interleaving moves one bit of a line's number into its lanes' numbers.
-  for (int64_t distance = inner / 2; distance >= 1; distance /= 2)
-    shuffle(distance, [&](int64_t lane, bool isHigh) {
-      int64_t within = lane % inner;
-      return lane - within + within / 2 + (isHigh ? inner / 2 : 0) +
-             (within % 2) * side;
-    });
-  // And each of these does so by taking the even or the odd blocks of two.
-  for (int64_t distance = inner; distance < side; distance *= 2)
-    shuffle(distance, [&](int64_t lane, bool isHigh) {
-      return (2 * (lane / inner) + isHigh) * inner + lane % inner;
-    });
-  return lines;
-}
 
 /// `given` has the elements that are loaded already, and null for the others.
 void ElementwiseEmitter::runStrip(const Vectors &vectors, Value vl,
@@ -127,25 +91,16 @@ void ElementwiseEmitter::emitRow() {
 }
 
 void ElementwiseEmitter::runSquare(unsigned across, Value first) {
-  Vectors turned = schedule.vectors;
-  turned.loop = across;
-  Value side = b.index(turned.lanes);
-  Strip strip(b, turned, side);
+  const Vectors &vectors = schedule.vectors;
+  Value side = b.index(vectors.lanes);
   indices[across] = first;
-  SmallVector<Values> given(turned.lanes, Values(layout.finish.size()));
-  for (auto [i, read] : llvm::enumerate(layout.finish)) {
-    if (read.spacing(along) != Spacing::Strided ||
-        read.spacing(across) != Spacing::Unit)
-      continue;
-    Values lines;
-    Value address = read.addressAt(b, indices);
-    while (lines.size() < given.size()) {
-      lines.push_back(strip.load(read, address));
-      address = offsetBy(b, address, read.strides[along]);
-    }
-    for (auto [elements, line] : llvm::zip(given, transpose(b, lines)))
-      elements[i] = line;
-  }
+  SmallVector<Values> given(vectors.lanes, Values(layout.finish.size()));
+  for (auto [i, read] : llvm::enumerate(layout.finish))
+    if (cpu::liesAcross(read, along, across))
+      for (auto [elements, line] :
+           llvm::zip(given, loadSquare(b, vectors, read,
+                                       read.addressAt(b, indices), across)))
+        elements[i] = line;
   for (const Values &elements : given) {
     runStrip(schedule.vectors, side, elements);
     indices[across] = b.add(indices[across], b.index(1));

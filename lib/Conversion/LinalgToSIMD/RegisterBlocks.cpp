@@ -12,13 +12,13 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           ArrayRef<Values> addresses,
                           ValueRange accumulators) const {
   size_t numReads = layout.step.size(), rows = block.rows.front();
+  unsigned last = layout.numLoops() - 1;
   size_t perRow = accumulators.size() / rows;
 
   // The state is the steps left, each read's place, then the accumulators. A
   // place is an address if the rows share it, and otherwise an offset.
-  auto step = [&](Values &state) {
+  auto step = [&](Values &state, Values shared) {
     Strip strip(b, block.vectors, vl);
-    Values shared(numReads);
     for (size_t row : llvm::seq(rows)) {
       auto element = [&](size_t i) {
         const Stream &read = layout.step[i];
@@ -40,8 +40,16 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
   auto turnOf = [&](unsigned steps) {
     return [&, steps](ValueRange carried) {
       Values state(carried);
-      for (unsigned i = 0; i < steps; ++i)
-        step(state);
+      SmallVector<Values> loaded(steps, Values(numReads));
+      for (auto [i, read] : llvm::enumerate(layout.step))
+        if (block.stepsInSquares && steps > 1 && addresses[i].size() == 1 &&
+            cpu::liesAcross(read, block.vectors.loop, last))
+          for (auto [elements, line] :
+               llvm::zip(loaded, loadSquare(b, block.vectors, read,
+                                            state[1 + i], last)))
+            elements[i] = line;
+      for (const Values &elements : loaded)
+        step(state, elements);
       state[0] = b.sub(state[0], b.index(steps));
       return state;
     };

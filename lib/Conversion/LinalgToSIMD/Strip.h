@@ -42,6 +42,11 @@ private:
 Value extractLanes(ScalarBuilder &b, Value vector, int64_t first,
                    int64_t count);
 
+/// The whole strips at `address` and at the iterations of `across` that follow,
+/// as many as they have lanes. The stream is contiguous along `across`.
+Values loadSquare(ScalarBuilder &b, const Vectors &vectors,
+                  const Stream &stream, Value address, unsigned across);
+
 } // namespace tile::simd
 
 #endif // TILE_LIB_CONVERSION_LINALGTOSIMD_STRIP_H

@@ -63,6 +63,8 @@ private:
                  function_ref<void(const Layout &, Value first)> body);
   void forPanels(const Layout &band,
                  function_ref<void(const Layout &, Value number)> body);
+  void forBands(const Layout &whole,
+                function_ref<void(const Layout &, Value first)> body);
   void pack(const Layout &piece, size_t operand, const Stream &copy);
   void fetch(const Layout &piece, std::optional<unsigned> loop,
              MutableArrayRef<Fetched> reads);
@@ -153,6 +155,33 @@ void PanelEmitter::forPieces(const Layout &whole, unsigned loop, Value size,
              ? selectPanel(b, whole, variant.panelled, loop, first, count)
              : slice(b, whole, loop, first, count),
          first);
+  });
+}
+
+void PanelEmitter::forBands(const Layout &whole,
+                            function_ref<void(const Layout &, Value)> body) {
+  const Operand *columns =
+      llvm::find_if(blocking.split->operands, [&](const Operand &each) {
+        return each.loop == columnLoop;
+      });
+  if (!blocking.alignsBands)
+    return forPieces(whole, columnLoop, blocking.bandWidth, body);
+  const Stream &source = whole.step[columns->sources.front()];
+  Value zero = b.index(0), line = b.index(kCacheLine),
+        all = whole.extents[columnLoop];
+  Value address =
+      convertElement(b, b.make<LLVM::PtrToIntOp>(b.getI64Type(), source.base),
+                     b.getIndexType());
+  Value head =
+      b.div(b.rem(b.sub(zero, address), line), source.strides[columnLoop]);
+  Value helps = b.both(b.equal(b.rem(source.strides.back(), line), zero),
+                       b.less(zero, head));
+  head =
+      b.select(b.both(blocking.alignsBands, helps), head, blocking.bandWidth);
+  repeatUntilBelow(b, b.index(1), {all, head}, [&](ValueRange state) {
+    Value first = b.sub(all, state[0]), count = b.min(state[0], state[1]);
+    body(slice(b, whole, columnLoop, first, count), first);
+    return Values{b.sub(state[0], count), blocking.bandWidth};
   });
 }
 
@@ -266,9 +295,7 @@ void PanelEmitter::emit(const Layout &matrix, Value reserved) {
               });
   };
   forPieces(matrix, rowLoop, b.index(blocking.groupRows),
-            [&](const Layout &group, Value) {
-              forPieces(group, columnLoop, blocking.bandWidth, crossSteps);
-            });
+            [&](const Layout &group, Value) { forBands(group, crossSteps); });
 }
 
 Value cpu::reserveScratch(ScalarBuilder &b, const Variant &variant,

@@ -27,6 +27,10 @@ struct Blocking {
   /// The steps of a panel, and the columns of the band of panels that rows
   /// cross together.
   Value depth, bandWidth;
+  /// Whether a narrow first band lets the others start on a cache line; null
+  /// for never. A load across two lines that miss the first cache takes twice
+  /// as long.
+  Value alignsBands;
   /// The rows whose accumulators wait in scratch memory for the next steps.
   int64_t groupRows = 0;
   /// The rows that cross a whole band before the next ones start.

@@ -38,6 +38,11 @@ constexpr int64_t kNearBytes = 32 * 1024;
 /// The lines of a streamed operand that are read side by side. A prefetcher
 /// follows no more, and a set of the first cache holds no more.
 constexpr int64_t kStreamedDepth = 8;
+/// The same for an operand that fits in the second cache, and needs no
+/// prefetcher.
+constexpr int64_t kCachedDepth = 128;
+/// The panels beside which a narrow one at each end costs little.
+constexpr int64_t kPanelsWorthAligning = 4;
 
 class BlockPlanner : public Planner {
 public:
@@ -56,6 +61,8 @@ private:
   void addEmpty(Schedule schedule);
   void addLongStrips(const Schedule &blocks, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
+  void addSquares(StringRef purpose, Value when, Schedule schedule,
+                  unsigned mostRows);
   bool addUnrolled(const Schedule &blocks);
   void addRowLoop(Schedule &schedule);
   std::shared_ptr<SplitStep> split(const Axes &axes, bool isOneBlock);
@@ -147,20 +154,36 @@ void BlockPlanner::addFewColumns(unsigned columnLoop, unsigned rowLoop) {
         layout, forFewRows(*schedule));
     return;
   }
-  std::shared_ptr<SplitStep> parts = split(swapped, /*isOneBlock=*/true);
   // Along the rows, a quarter of each register would be in use at best.
   int64_t most = std::clamp<int64_t>(
       machine.registerBits / schedule->widestBits / 4, 1, kFewRows);
-  if (Variant *variant =
-          parts
-              ? addBlocked(purpose,
-                           b.both(isTall, b.lessEqual(columns, b.index(most))),
-                           *schedule, parts)
-              : nullptr) {
-    variant->schedule = forFewRows(variant->schedule);
-    variant->schedule.rows = {1};
-    variant->schedule.unroll = 1;
+  addSquares(purpose, b.both(isTall, b.lessEqual(columns, b.index(most))),
+             *schedule, most);
+}
+
+/// If what the rows share lies along the steps, few rows transpose it in
+/// registers: a copy would cost as much as their arithmetic.
+void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
+                              unsigned mostRows) {
+  unsigned along = schedule.vectors.loop;
+  auto isAcross = [&](const Stream &read) {
+    return liesAcross(read, along, layout.numLoops() - 1);
+  };
+  if (llvm::none_of(layout.step, isAcross) ||
+      llvm::any_of(layout.step, [&](const Stream &read) {
+        return read.spacing(along) == Spacing::Strided &&
+               (!isAcross(read) ||
+                read.spacing(schedule.rowLoop) != Spacing::Invariant);
+      }))
+    return;
+  if (!schedule.rowLoop || layout.staticExtent(*schedule.rowLoop)) {
+    schedule.edgeRows = schedule.rows;
+  } else {
+    coverEveryHeight(schedule, mostRows);
+    schedule.edgeRows = {1};
   }
+  stepInSquares(schedule);
+  add(purpose, when, layout, schedule);
 }
 
 /// Unrolling beats blocks whose strips are short, or whose rows share nothing.
@@ -252,12 +275,16 @@ Value BlockPlanner::chooseBands(Blocking &blocking, const Axes &axes) {
     return never;
   Value rows = layout.extents[axes.row.value_or(0)];
   Value isFew = b.lessEqual(rows, b.index(panels.streamedRows));
-  Value scattered = never;
+  Value scattered = never, isCached = always();
   bool transposes = false, converts = false;
   for (const Operand &operand : blocking.split->operands) {
     if (operand.loop != axes.vector)
       continue;
     scattered = b.either(scattered, isScattered(sourceOf(operand)));
+    isCached =
+        b.both(isCached, b.lessEqual(b.mul(sourceOf(operand).strides.back(),
+                                           layout.extents.back()),
+                                     b.index(2 * panels.bandBytes)));
     transposes |= sourceOf(operand).spacing(axes.vector) != Spacing::Unit;
     converts |= operand.converts();
   }
@@ -271,6 +298,15 @@ Value BlockPlanner::chooseBands(Blocking &blocking, const Axes &axes) {
                       b.max(lines, one));
   blocking.bandWidth = b.mul(b.max(count, one), blocking.bandWidth);
   blocking.depth = b.select(streams, b.index(kStreamedDepth), blocking.depth);
+  if (converts)
+    return streams;
+  blocking.depth = b.select(b.both(streams, isCached), b.index(kCachedDepth),
+                            blocking.depth);
+  if (Value aligns =
+          b.both(streams, atLeast(layout.extents[axes.vector],
+                                  kPanelsWorthAligning * panelWidth));
+      !isNever(aligns))
+    blocking.alignsBands = aligns;
   return streams;
 }
 
@@ -398,6 +434,10 @@ void BlockPlanner::run(Schedule schedule, WeightPacker *weights) {
     std::shared_ptr<SplitStep> parts = split({columns, rows}, isOneBlock);
     if (!parts || !convertsSlowly(*parts, columns))
       addFewColumns(columns, rows);
+    if (!machine.hasStridedAccess)
+      addSquares("for a few rows",
+                 b.lessEqual(layout.extents[rows], b.index(kFewRows)), schedule,
+                 kFewRows);
     if (parts && addBlocked("", always(), schedule, parts))
       return;
   }

@@ -93,7 +93,8 @@ Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
                        return reduce(at, loop + 1, carried);
                      });
   Schedule block = schedule;
-  block.unroll = rows == schedule.rows.front() ? schedule.unroll : 1;
+  if (rows != schedule.rows.front() && !schedule.stepsInSquares)
+    block.unroll = 1;
   block.rows = {rows};
   SmallVector<Values> addresses;
   for (const Stream &read : layout.step)

@@ -160,8 +160,7 @@ void Scheduler::chooseSquares() {
         return write.spacing(along) == Spacing::Unit;
       };
       auto isTransposed = [&](const Stream &read) {
-        return read.spacing(along) == Spacing::Strided &&
-               read.spacing(across) == Spacing::Unit;
+        return liesAcross(read, along, across);
       };
       if (isLong(along) && isLong(across) &&
           llvm::all_of(layout.writes, isUnit) &&
@@ -429,6 +428,14 @@ void cpu::dropEdges(Schedule &schedule) {
   schedule.takesWholeStrips = false;
   if (!machine.hasVectorLength)
     schedule.vectors.lanes = machine.registerBits / schedule.widestBits;
+}
+
+void cpu::stepInSquares(Schedule &schedule) {
+  dropEdges(schedule);
+  schedule.unroll = schedule.vectors.lanes =
+      std::min(schedule.vectors.lanes, kMaxSquare);
+  schedule.edgeLanes = {schedule.vectors.lanes};
+  schedule.takesWholeStrips = schedule.stepsInSquares = true;
 }
 
 void cpu::coverEveryHeight(Schedule &schedule, unsigned most) {

@@ -26,6 +26,9 @@ struct Schedule {
   bool takesWholeStrips = false;
   /// Whether a block's rows take turns in one copy of a long epilogue.
   bool rollsEpilogue = false;
+  /// Whether a block's steps take the reads that lie across the lanes in
+  /// transposed squares. `unroll` is then their side.
+  bool stepsInSquares = false;
   /// Narrower vectors, widest first, for a last strip that fits in them.
   SmallVector<int64_t, 3> edgeLanes;
   /// What `rows` is for those. Fewer heights make less code.
@@ -42,6 +45,13 @@ struct Axes {
   std::optional<unsigned> row;
 };
 
+/// Whether a stream is contiguous along `across`, and strided `along` the
+/// lanes.
+inline bool liesAcross(const Stream &stream, unsigned along, unsigned across) {
+  return stream.spacing(along) == Spacing::Strided &&
+         stream.spacing(across) == Spacing::Unit;
+}
+
 /// `canPack` tells whether a read of the step can be made contiguous along a
 /// loop at no cost.
 Axes chooseAxes(const Layout &layout,
@@ -54,6 +64,9 @@ std::optional<Schedule> chooseSchedule(const Layout &layout,
 
 /// Leaves a register block one width, which takes strips of any length.
 void dropEdges(Schedule &schedule);
+
+/// Makes a register block one square wide, with its steps in squares.
+void stepInSquares(Schedule &schedule);
 
 /// Gives a schedule one register block for each count of rows up to `most`.
 void coverEveryHeight(Schedule &schedule, unsigned most);
