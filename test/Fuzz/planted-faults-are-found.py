@@ -68,8 +68,8 @@ CACHE.mkdir(exist_ok=True)
 for stale in CACHE.glob("*.o"):
     stale.unlink()
 for faulty, kinds, peers, symptom in [
-    (Contracted("host"), ["multiply_add"], [], "the bits differ"),
-    (Unfused("host"), ["math_function"], [Build("host")], "two builds differ"),
+    (Contracted("reference"), ["multiply_add"], [], "the bits differ"),
+    (Unfused("reference"), ["math_function"], [Build("reference")], "two builds differ"),
     (BarrierDropped("nvvm"), ["reduce", "matmul"], [], "races with thread"),
     (TailAgnostic("rvv", vlens=(128,)), ["reduce"], [], "the bits differ"),
 ]:

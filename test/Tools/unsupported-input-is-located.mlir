@@ -112,7 +112,7 @@ memref.global constant @ones : memref<100000000000xf32> = dense<1.0>
 
 #each = affine_map<(i) -> (i)>
 func.func @marked_product(%x: memref<4xf32>, %y: memref<4xf32>) {
-  // expected-error @+1 {{is marked 'tile.atomic', but does not just add one buffer to another}}
+  // expected-error @+1 {{'tile.atomic', which belongs on a 'linalg.generic' that just adds one buffer to another}}
   linalg.generic {indexing_maps = [#each, #each], iterator_types = ["parallel"]}
       ins(%x : memref<4xf32>) outs(%y : memref<4xf32>) attrs = {tile.atomic} {
   ^bb0(%a: f32, %b: f32):

@@ -270,5 +270,7 @@ def ExpandArithPass : TilePass<"tile-expand-arith"> {
     Option<"keepF16", "keep-f16", "bool", "false",
            "Keep conversions between f16 and f32">,
     Option<"keepMaxNum", "keep-maxnum", "bool", "false",
-           "Keep arith.maxnumf and arith.minnumf">];
+           "Keep arith.maxnumf and arith.minnumf">,
+    Option<"compareOnce", "compare-once", "bool", "false",
+           "Take a maximum or minimum with a constant in one comparison">];
 }

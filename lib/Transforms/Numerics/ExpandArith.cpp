@@ -138,10 +138,10 @@ Value Expander::roundToOddF64(Value x, bool isSigned) {
 
 Value Expander::extremum(Value a, Value b, bool isMax, bool nanWins) {
   APFloat bound(0.0);
-  if (matchPattern(a, m_ConstantFloat(&bound)))
+  if (options.compareOnce && matchPattern(a, m_ConstantFloat(&bound)))
     std::swap(a, b);
   // Beside a number that is known, one comparison settles NaNs and ties too.
-  if (matchPattern(b, m_ConstantFloat(&bound)) && !bound.isNaN()) {
+  if (options.compareOnce && matchPattern(b, m_ConstantFloat(&bound)) && !bound.isNaN()) {
     bool boundWinsTies = !bound.isZero() || bound.isNegative() != isMax;
     auto beats = [&](Value x, Value y, bool winsTies) {
       if (isMax)
@@ -232,7 +232,7 @@ struct ExpandArith : tile::impl::ExpandArithPassBase<ExpandArith> {
   using Base::Base;
 
   void runOnOperation() override {
-    expandArith(getOperation(), {keepBF16, keepF16, keepMaxNum});
+    expandArith(getOperation(), {keepBF16, keepF16, keepMaxNum, compareOnce});
   }
 };
 
