@@ -12,6 +12,9 @@
 #include "tile/Runner/Run.h"
 #include "tile/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+
+#include <numeric>
 
 using namespace tile;
 namespace cl = llvm::cl;
@@ -54,6 +57,7 @@ struct Flags {
                "with --mtune the modelled cycles")};
   cl::opt<bool> benchmark{"benchmark", ours,
                           cl::desc("Time a call on the host or a GPU")};
+  cl::opt<bool> profile{"profile", ours, cl::desc("List the fused units by their time on the host")};
 };
 
 } // namespace
@@ -91,6 +95,7 @@ static std::vector<Runs> plan(const Flags &flags,
                        flags.object,
                        flags.benchmark};
     options.compile.target = target;
+    options.compile.profile = flags.profile;
     return runs.emplace_back(options, vlens).first;
   };
   // Not every machine has these, and the others are compared all the same.
@@ -181,6 +186,15 @@ static LogicalResult compare(func::FuncOp entry, const RunResult &first,
   return success();
 }
 
+static void printProfile(const RunResult &result) {
+  auto times = llvm::make_second_range(result.profile);
+  double total = std::accumulate(times.begin(), times.end(), 0.0);
+  for (const auto &[unit, nanoseconds] : result.profile) {
+    auto time = static_cast<double>(nanoseconds);
+    llvm::outs() << llvm::format("%10.1f us %5.1f%%  ", time / 1e3, 100 * time / total) << unit << '\n';
+  }
+}
+
 static LogicalResult writeArchive(func::FuncOp entry, ArrayRef<Array> outputs,
                                   const std::string &path) {
   if (outputs.empty())
@@ -238,9 +252,9 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
                      "--stats needs an emulator, which --target=")
            << (flags.target == Choice::Host ? "host" : "reference")
            << " does not use";
-  if (flags.benchmark && flags.target == Choice::All)
+  if ((flags.benchmark || flags.profile) && flags.target == Choice::All)
     return emitError(UnknownLoc::get(module.getContext()),
-                     "--benchmark times one target, not --target=all");
+                     "--benchmark and --profile time one target, not --target=all");
   FailureOr<func::FuncOp> entry =
       chooseEntry(module, flags.entry, std::exchange(compile.name, ""));
   if (failed(entry))
@@ -266,6 +280,7 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
         llvm::errs() << "ran as " << result.place << '\n';
       for (const auto &[name, count] : result.stats)
         llvm::outs() << name << ": " << count << '\n';
+      printProfile(result);
       if (!result.statsNote.empty())
         llvm::outs() << result.statsNote << '\n';
       if (!first)

@@ -7,6 +7,7 @@ tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   FoldConstants.cpp
   Header.cpp
   Interface.cpp
+  MarkUnits.cpp
   Naming.cpp
   Pipelines.cpp
   Registration.cpp

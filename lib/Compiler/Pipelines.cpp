@@ -2,6 +2,7 @@
 
 #include "Codegen/Machine.h"
 #include "FoldConstants.h"
+#include "MarkUnits.h"
 #include "Registration.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
@@ -79,11 +80,22 @@ static void buildRVV(OpPassManager &module, const CompileOptions &options) {
 }
 
 static void buildTarget(OpPassManager &module, const CompileOptions &options) {
+  bool isPlanned = options.target != Target::Reference;
   if (options.target == Target::NVVM) {
+    addToFunctions(module, createFreeOrdersPass());
     addToFunctions(
         module, createConvertLinalgToGPUPass({options.chip, options.explain}));
     addToFunctions(module, createPlanMemoryPass({/*stackBytes=*/-1}));
   } else {
+    bool grids = options.threads.has_value();
+    if (isPlanned && options.fuse)
+      addToFunctions(module, createFuseRowsPass({grids}));
+    if (isPlanned) {
+      addToFunctions(module, createGatherWindowsPass({grids}));
+      addToFunctions(module, createFreeOrdersPass());
+    }
+    if (options.profile)
+      module.addPass(createMarkUnitsPass());
     if (options.threads)
       module.addPass(createOutlineGridsPass({options.threadGrain}));
     module.addPass(createClipWindowsPass());

@@ -6,6 +6,7 @@ tile_add_library(TileDialect SOURCES
   Tile/Marks.cpp
   Tile/MemoryOps.cpp
   Tile/Nest.cpp
+  Tile/ReductionSyntax.cpp
   Tile/Shapes.cpp
   Tile/Stage.cpp
   Tile/TileDialect.cpp

@@ -7,6 +7,7 @@ tile_add_library(TileRunner LINKS TileCompiler SOURCES
   GPU/Gpu.cpp
   Host/Host.cpp
   Host/Jit.cpp
+  Host/Profile.cpp
   Qemu/Cpu.cpp
   Qemu/Cycles.cpp
   Qemu/Qemu.cpp

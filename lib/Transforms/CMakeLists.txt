@@ -15,9 +15,12 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Checks/GuardViews.cpp
   Checks/HoistChecks.cpp
   Fusion/FuseEpilogue.cpp
+  Fusion/FuseRows.cpp
+  Fusion/GatherWindows.cpp
   Grid/SerializeGrid.cpp
   Input/CNames.cpp
   Input/CheckInput.cpp
+  Input/Composites.cpp
   Input/DecomposeInput.cpp
   Input/DropSigns.cpp
   Input/FrontEnds.cpp
@@ -28,10 +31,12 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Input/Outputs.cpp
   Input/Packing.cpp
   Input/Reshapes.cpp
+  Input/Scan.cpp
   Input/ShareWeights.cpp
   Input/Weights.cpp
   Numerics/Arithmetic.cpp
   Numerics/ExpandArith.cpp
+  Numerics/FreeOrders.cpp
   Numerics/NaNs.cpp
   Numerics/SeedBias.cpp
   Numerics/Sums.cpp
@@ -41,13 +46,13 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Support/Constants.cpp
   Support/Extents.cpp
   Support/Scalars.cpp
+  Support/Slices.cpp
   Support/Strides.cpp
   Support/Views.cpp
   Threads/LaneBlocks.cpp
   Threads/LowerAtomics.cpp
   Threads/OutlineGrids.cpp
   Threads/PrepareThreads.cpp
-  Threads/Slices.cpp
   Threads/SplitNests.cpp
   Threads/Tasks.cpp)
 

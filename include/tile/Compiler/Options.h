@@ -84,6 +84,8 @@ struct CompileOptions {
   std::function<bool(mlir::PassManager &)> instrument;
   /// Says in remarks why a fusion or a form of loop was turned down.
   bool explain = false;
+  /// Has a CPU kernel announce each fused unit, for a runner to time.
+  bool profile = false;
 };
 
 } // namespace tile

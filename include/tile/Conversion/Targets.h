@@ -23,6 +23,10 @@ constexpr llvm::StringLiteral kX86LevelSymbol = "__tile_x86_level";
 /// Ends the workers of an object's own thread pool, before it is unloaded.
 constexpr llvm::StringLiteral kStopThreadsSymbol = "__tile_stop_threads";
 
+/// With `profile`: a CPU kernel calls this before each of its units, with the
+/// unit's description as a C string.
+constexpr llvm::StringLiteral kEnterUnitSymbol = "__tile_enter_unit";
+
 /// The message of the error code for any failure of the driver.
 constexpr llvm::StringLiteral kDriverFailure =
     "the CUDA driver failed; tileGpuLastError says why";

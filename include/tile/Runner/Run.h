@@ -35,6 +35,8 @@ struct RunResult {
   std::vector<std::pair<std::string, uint64_t>> stats;
   /// Why a count is missing, if one is.
   std::string statsNote;
+  /// With `compile.profile`: each unit and its nanoseconds, the longest first.
+  std::vector<std::pair<std::string, uint64_t>> profile = {};
 };
 
 /// The function called `name`, or the module's only public one if that is

@@ -27,6 +27,9 @@ inline Value createExtent(OpBuilder &builder, Location loc, Value array,
 SmallVector<Value> createDynamicExtents(OpBuilder &builder, Location loc,
                                         Value array);
 
+/// Every extent; the static ones are attributes, and only they.
+SmallVector<OpFoldResult> mixedExtentsOf(OpBuilder &builder, Location loc, Value array);
+
 /// Fails the call unless the two extents are equal; `what` names them in the
 /// message. If both are constants that differ, reports an error on `op`.
 LogicalResult requireEqual(OpBuilder &builder, Operation *op, Extent lhs,

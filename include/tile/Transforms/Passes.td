@@ -230,6 +230,37 @@ def SplitNestsPass : TaskPass<"tile-split-nests"> {
   }];
 }
 
+def FreeOrdersPass : TilePass<"tile-free-orders"> {
+  let summary = "Give the lane order to the reductions whose order does not show";
+  let description = [{
+    Maxima and minima with their places, and sums, products and logic on integers,
+    become a `tile.fused lanes` with a combiner, if they run along the last
+    dimensions of buffers. The bits stay those of loop order.
+  }];
+}
+
+class BlockPass<string flag> : TilePass<flag> {
+  let options = [
+    Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">];
+}
+
+def GatherWindowsPass : BlockPass<"tile-gather-windows"> {
+  let summary = "Turn each convolution into matmuls, a block of pixels at a time";
+  let description = [{
+    The windows of a block are copied side by side into a temporary that fits the
+    cache. Each output stays one chain in loop order.
+  }];
+}
+
+def FuseRowsPass : BlockPass<"tile-fuse-rows"> {
+  let summary = "Run the ops that share their rows on one block of rows at a time";
+  let description = [{
+    A sequence of reductions and elementwise ops on buffers, such as a softmax and
+    the matmuls on either side of it, moves into one loop. The temporaries that only
+    it uses shrink to a block.
+  }];
+}
+
 def LowerAtomicsPass : TilePass<"tile-lower-atomics"> {
   let summary = "Make the atomic adds of a task function atomic";
   let description = [{

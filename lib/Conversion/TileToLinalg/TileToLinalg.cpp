@@ -3,6 +3,7 @@
 #include "Bodies.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "tile/Transforms/Composites.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -287,8 +288,8 @@ void Lowering::dotOrSum(std::optional<uint64_t> axis) {
   SmallVector<Access> terms;
   for (Value operand : op->getOperands())
     terms.push_back(place(operand, loops));
-  llvm::erase_if(loops,
-                 [&](Loop loop) { return loop.position >= nest.numParallel; });
+  if (!keepsAxis(op))
+    llvm::erase_if(loops, [&](Loop loop) { return loop.position >= nest.numParallel; });
   reduce(getElementTypeOrSelf(resultType()), std::nullopt, terms,
          placeResult(loops));
 }
@@ -341,6 +342,7 @@ namespace {
 struct ConvertTileToLinalg
     : tile::impl::ConvertTileToLinalgPassBase<ConvertTileToLinalg> {
   void runOnOperation() override {
+    getOperation()->walk(decomposeTileOp);
     WalkResult walk = getOperation()->walk(
         [](Operation *op) -> WalkResult { return Lowering(op).run(); });
     if (walk.wasInterrupted())

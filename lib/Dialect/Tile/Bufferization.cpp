@@ -92,6 +92,8 @@ struct LoadModel : BufferizableOpInterface::ExternalModel<LoadModel, LoadOp> {
                           const BufferizationOptions &options,
                           BufferizationState &) const {
     auto load = cast<LoadOp>(op);
+    if (load.getPadding())
+      return op->emitOpError("must lose its padding first; run --tile-decompose-input");
     FailureOr<Value> snapshot = createSnapshot(
         rewriter, op, createView(rewriter, load, load.getType()), options);
     if (failed(snapshot))

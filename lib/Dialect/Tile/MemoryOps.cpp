@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/Tile/TileOps.h"
 
+#include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace tile;
@@ -44,7 +45,50 @@ void LoadOp::build(OpBuilder &builder, OperationState &state, Value buffer) {
         ValueRange());
 }
 
-LogicalResult LoadOp::verify() { return verifyTransfer(*this); }
+ParseResult LoadOp::parse(OpAsmParser &parser, OperationState &state) {
+  OpAsmParser::UnresolvedOperand buffer, padding;
+  SmallVector<OpAsmParser::UnresolvedOperand> offsets;
+  if (parser.parseOperand(buffer) ||
+      parser.parseOperandList(offsets, OpAsmParser::Delimiter::OptionalSquare))
+    return failure();
+  bool isPadded = succeeded(parser.parseOptionalKeyword("pad"));
+  Type source, tile;
+  if ((isPadded && parser.parseOperand(padding)) ||
+      parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonType(source) || parser.parseArrow() ||
+      parser.parseType(tile))
+    return failure();
+  state.addTypes(tile);
+  Type element = getElementTypeOrSelf(tile);
+  if (isPadded && element.isIndex())
+    return parser.emitError(padding.location, "a tile of indices takes no 'pad'");
+  return failure(
+      parser.resolveOperand(buffer, source, state.operands) ||
+      parser.resolveOperands(offsets, parser.getBuilder().getIndexType(), state.operands) ||
+      (isPadded && parser.resolveOperand(padding, element, state.operands)));
+}
+
+void LoadOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << getBuffer();
+  if (ValueRange offsets = getOffsets().drop_back(getPadding() ? 1 : 0); !offsets.empty())
+    printer << '[' << offsets << ']';
+  if (getPadding())
+    printer << " pad " << getPadding();
+  printer.printOptionalAttrDict((*this)->getAttrs());
+  printer << " : " << getBuffer().getType() << " -> " << getType();
+}
+
+LogicalResult LoadOp::verify() {
+  ValueRange offsets = getOffsets().drop_back(getPadding() ? 1 : 0);
+  if (!llvm::all_of(offsets.getTypes(), llvm::IsaPred<IndexType>))
+    return emitOpError("needs offsets of type index");
+  if (getPadding() && offsets.empty())
+    return emitOpError("has nothing to pad without offsets");
+  if (getPadding() && getPadding().getType() != getType().getElementType())
+    return emitOpError("cannot pad ") << getType() << " with " << getPadding().getType();
+  return verifyWindow(*this, getType(), getBuffer().getType(), offsets.size());
+}
+
 LogicalResult StoreOp::verify() { return verifyTransfer(*this); }
 LogicalResult AtomicAddOp::verify() { return verifyTransfer(*this); }
 

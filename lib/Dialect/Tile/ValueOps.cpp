@@ -78,15 +78,30 @@ static LogicalResult verifyBinary(Operation *op) {
   return verifyResult(op, inferElementwiseType({lhs, rhs}));
 }
 
+static LogicalResult verifyAxis(Operation *op, Type type, int64_t axis) {
+  if (static_cast<size_t>(axis) < shapeOf(type).size())
+    return success();
+  return op->emitOpError("axis ") << axis << " is out of range for " << type
+                                  << " of rank " << shapeOf(type).size();
+}
+
+/// The result has `element`s, if that is given.
 static LogicalResult verifyReduction(Operation *op, Type terms,
-                                     IntegerAttr axisAttr) {
+                                     IntegerAttr axisAttr, Type element = {}) {
   std::optional<int64_t> axis;
   if (axisAttr)
     axis = axisAttr.getInt();
-  if (axis && static_cast<size_t>(*axis) >= shapeOf(terms).size())
-    return op->emitOpError("axis ") << *axis << " is out of range for " << terms
-                                    << " of rank " << shapeOf(terms).size();
-  return verifyResult(op, inferReductionType(terms, axis));
+  if (axis && failed(verifyAxis(op, terms, *axis)))
+    return failure();
+  Type reduced = inferReductionType(terms, axis);
+  Shape shape(shapeOf(reduced));
+  if (axis && keepsAxis(op)) {
+    shape.insert(shape.begin() + *axis, 1);
+    if (shapeOf(op->getResultTypes()[0])[*axis] != 1)
+      return op->emitOpError("keeps its axis as a static 1, but has the result type ") << op->getResultTypes()[0];
+  }
+  element = element ? element : getElementTypeOrSelf(reduced);
+  return verifyResult(op, shape.empty() ? element : RankedTensorType::get(shape, element));
 }
 
 static LogicalResult verifyMatrix(Operation *op, Type type) {
@@ -163,6 +178,36 @@ void SumOp::build(OpBuilder &builder, OperationState &state, Value input,
 
 LogicalResult SumOp::verify() {
   return verifyReduction(*this, getInput().getType(), getAxisAttr());
+}
+
+static LogicalResult verifyExtreme(Operation *op, IntegerAttr axis) {
+  Type input = op->getOperandTypes()[0];
+  return verifyReduction(op, input, axis,
+                         isa<AmaxOp, AminOp>(op) ? getElementTypeOrSelf(input) : IntegerType::get(op->getContext(), 64));
+}
+
+LogicalResult AmaxOp::verify() { return verifyExtreme(*this, getAxisAttr()); }
+LogicalResult AminOp::verify() { return verifyExtreme(*this, getAxisAttr()); }
+LogicalResult ArgmaxOp::verify() { return verifyExtreme(*this, getAxisAttr()); }
+LogicalResult ArgminOp::verify() { return verifyExtreme(*this, getAxisAttr()); }
+
+LogicalResult CumsumOp::verify() {
+  RankedTensorType input = getInput().getType();
+  if (failed(verifyAxis(*this, input, getAxisAttr().getInt())))
+    return failure();
+  return verifyResult(*this, input.clone(accumulatorType(input.getElementType())));
+}
+
+LogicalResult GatherOp::verify() {
+  RankedTensorType table = getTable().getType(), indices = getIndices().getType();
+  int64_t axis = getAxisAttr().getInt();
+  if (failed(verifyAxis(*this, table, axis)))
+    return failure();
+  if (!indices.getElementType().isInteger())
+    return emitOpError("needs integer indices, but got ") << indices;
+  Shape shape(table.getShape());
+  shape.insert(shape.erase(shape.begin() + axis), indices.getShape().begin(), indices.getShape().end());
+  return verifyResult(*this, table.clone(shape));
 }
 
 void TransposeOp::build(OpBuilder &builder, OperationState &state,

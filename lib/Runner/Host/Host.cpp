@@ -2,6 +2,7 @@
 
 #include "../Call.h"
 
+#include "Profile.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Targets.h"
 #include "tile/Runner/Jit.h"
@@ -58,7 +59,9 @@ llvm::Error tile::callOnHost(StringRef object, Call &call,
   for (auto [buffer, data] : llvm::zip(call.buffers, addresses))
     if (buffer.isWritable)
       std::copy_n(data, buffer.bytes.size(), buffer.bytes.begin());
-  if (options.benchmark && call.code == 0)
+  if (options.compile.profile && !call.kernel.isShapeFunction && call.code == 0)
+    profileCalls([&] { kernel(words.data()); }, result);
+  else if (options.benchmark && call.code == 0)
     timeCalls([&] { kernel(words.data()); }, result);
   const CompileOptions &compile = options.compile;
   result.place = nameOf(compile.target);

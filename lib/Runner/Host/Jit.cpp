@@ -1,5 +1,6 @@
 #include "tile/Runner/Jit.h"
 
+#include "Profile.h"
 #include "tile/Conversion/Targets.h"
 #include "tile/Runtime/Emulation.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -24,6 +25,7 @@ static llvm::Error defineRuntime(llvm::orc::LLJIT &engine) {
         llvm::orc::ExecutorAddr::fromPtr(address),
         llvm::JITSymbolFlags::Exported};
   };
+  add(kEnterUnitSymbol, enterUnit);
   add("tileGpuLaunch", tileGpuLaunch);
   add("tileGpuLaunchLong", tileGpuLaunchLong);
   add("tileGpuPlaceConstants", tileGpuPlaceConstants);

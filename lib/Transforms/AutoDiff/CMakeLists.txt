@@ -10,6 +10,7 @@ tile_add_library(TileAutoDiff LINKS TileTransforms SOURCES
   MemoryRules.cpp
   Normalize.cpp
   ProductRules.cpp
+  RowRules.cpp
   Rules.cpp
   Sweep.cpp
   Tape.cpp

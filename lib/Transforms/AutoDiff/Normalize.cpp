@@ -5,6 +5,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Transforms/AutoDiff/Activity.h"
 #include "tile/Transforms/AutoDiff/TileBuilder.h"
+#include "tile/Transforms/Composites.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -97,6 +98,7 @@ void tile::normalizeForDifferentiation(func::FuncOp function) {
     TypeSwitch<Operation *>(op)
         .Case([](scf::ForallOp grid) { moveResultsToBuffers(grid); })
         .Case([](tensor::PadOp pad) { padByInsertion(pad); })
+        .Case([](LoadOp load) { decomposeTileOp(load); })
         .Case([](memref::CopyOp copy) { copyThroughTile(copy); })
         // The way back still needs the buffer, and lowering frees it anyway.
         .Case([](memref::DeallocOp dealloc) { dealloc.erase(); })

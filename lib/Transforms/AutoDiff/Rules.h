@@ -46,6 +46,7 @@ Values activeCaptures(Operation *op, Sweep &sweep);
 
 void attachElementwiseRules(MLIRContext &context);
 void attachProductRules(MLIRContext &context);
+void attachRowRules(MLIRContext &context);
 void attachLayoutRules(MLIRContext &context);
 void attachMemoryRules(MLIRContext &context);
 void attachControlFlowRules(MLIRContext &context);

@@ -23,8 +23,7 @@ Value TileBuilder::castLike(Value a, Value like) {
 }
 
 SmallVector<OpFoldResult> TileBuilder::extentsOf(Value array) {
-  return getMixedValues(shapeOf(array.getType()),
-                        createDynamicExtents(*this, getLoc(), array), *this);
+  return mixedExtentsOf(*this, getLoc(), array);
 }
 
 Value TileBuilder::insertAxis(Value a, int64_t axis) {

@@ -15,6 +15,7 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Iterators.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 
@@ -333,6 +334,25 @@ static void detachFromProducers(Operation *op) {
   op->erase();
 }
 
+/// Gives each consumer its own copy of an op that only widens, since reading the
+/// narrow array again is cheaper than storing the wide one.
+static void repeatWidening(linalg::GenericOp op) {
+  std::optional<Nest> nest = readFusable(op);
+  if (!nest || nest->reduces() || op.getNumResults() != 1 || op->hasOneUse() ||
+      !llvm::all_of(nest->finish.computation(), llvm::IsaPred<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>) ||
+      nest->finish.computation().size() != 1)
+    return;
+  SetVector<Operation *> users(op->user_begin(), op->user_end());
+  auto wouldFuse = [&](Operation *user) {
+    std::optional<Nest> consumer = readFusable(user);
+    return consumer && user->getBlock() == op->getBlock() && (!consumer->reduces() || streams(*consumer));
+  };
+  if (!llvm::all_of(users, wouldFuse))
+    return;
+  for (Operation *user : users)
+    user->replaceUsesOfWith(op.getResult(0), OpBuilder(user).clone(*op)->getResult(0));
+}
+
 namespace {
 
 struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {
@@ -341,6 +361,8 @@ struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {
   void runOnOperation() override {
     getOperation()->walk(resolveDim);
     getOperation()->walk(detachFromProducers);
+    eraseDeadOps(getOperation());
+    getOperation()->walk<WalkOrder::PostOrder, ReverseIterator>(repeatWidening);
     eraseDeadOps(getOperation());
     getOperation()->walk(
         [&](Block *block) { BlockFuser(explain).run(*block); });

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "tile/Transforms/Composites.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Interface.h"
 #include "tile/Transforms/Scalars.h"
@@ -180,6 +181,7 @@ struct DecomposeInput : tile::impl::DecomposeInputPassBase<DecomposeInput> {
     ModuleOp module = getOperation();
     if (failed(decomposeLoops(module)))
       return signalPassFailure();
+    module.walk(decomposeTileOp);
     SymbolTableCollection symbols;
     WalkResult walk = module.walk([&](Operation *op) -> WalkResult {
       return Decomposer(op, symbols).run();

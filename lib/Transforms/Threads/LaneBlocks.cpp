@@ -1,6 +1,6 @@
 #include "LaneBlocks.h"
 
-#include "Slices.h"
+#include "../Support/Slices.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -1,7 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "LaneBlocks.h"
-#include "Slices.h"
+#include "../Support/Slices.h"
 #include "Tasks.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -139,7 +139,7 @@ void Splitter::launch(const Cut &cut, Value count) {
   tasks.launch(b, op, cut.units, count, [&](Value first, Value end) {
     Value begin = b.mul(first, b.index(cut.unit));
     Value limit = b.min(b.mul(end, b.index(cut.unit)), extents[cut.loop]);
-    createSlice(b, nest, cut.loop, begin, b.sub(limit, begin));
+    createSlice(b, nest, LoopRange{cut.loop, begin, b.sub(limit, begin)});
   });
 }
 

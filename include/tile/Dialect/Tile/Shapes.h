@@ -31,6 +31,9 @@ Type inferElementwiseType(ArrayRef<Type> operands);
 /// The type of dot's or sum's result, from the operands' broadcast type.
 Type inferReductionType(Type terms, std::optional<int64_t> axis);
 
+/// Whether a reduction is written with `keep`, and so has its operands' rank.
+bool keepsAxis(Operation *reduction);
+
 RankedTensorType inferMatmulType(Type lhs, Type rhs);
 
 /// f32 for f16 and bf16, i32 for i8 and i16, and otherwise `element`.

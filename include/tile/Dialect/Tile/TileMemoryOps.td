@@ -9,8 +9,8 @@ def Tile_LoadOp : Tile_Op<"load"> {
   let summary = "Takes a snapshot of a window of a buffer";
   let description = [{
     With offsets, the result is the window of its own static shape that starts
-    there, and elements outside the buffer, on either side, read as zero.
-    Without offsets it is the whole buffer. A later store does not change it.
+    there, and elements outside the buffer, on either side, read as zero,
+    or with `pad %value` as that. Without offsets it is the whole buffer. A later store does not change it.
 
     ```mlir
     func.func @window(%m: memref<?x?xf32>, %i: index, %j: index) -> tensor<15x21xf32> {
@@ -19,12 +19,19 @@ def Tile_LoadOp : Tile_Op<"load"> {
     }
     ```
   }];
+  // The padding follows the offsets in their list, since a second optional
+  // operand would change the op's bytecode.
   let arguments = (ins Arg<Tile_StoredBuffer, "", [MemRead]>:$buffer,
-                       Variadic<Index>:$offsets);
+                       Variadic<AnyTypeOf<[Index, Tile_Element]>>:$offsets);
   let results = (outs Tile_StoredTile:$tile);
   let builders = [OpBuilder<(ins "Value":$buffer)>];
-  let assemblyFormat = [{
-    $buffer (`[` $offsets^ `]`)? attr-dict `:` type($buffer) `->` type($tile)
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    /// Null unless the last of `getOffsets` is a padding value.
+    Value getPadding() {
+      return getOffsets().empty() || getOffsets().back().getType().isIndex()
+                 ? Value() : Value(getOffsets().back());
+    }
   }];
   let hasVerifier = 1;
 }

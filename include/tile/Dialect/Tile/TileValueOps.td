@@ -37,13 +37,20 @@ def Tile_AxpyOp : Tile_ValueOp<"axpy"> {
   }];
 }
 
-def Tile_DotOp : Tile_ValueOp<"dot"> {
+// With `axis N keep` the axis stays, as a static 1. Only the result's rank records
+// that, since another attribute would change the ops' bytecode.
+class Tile_ReductionOp<string mnemonic> : Tile_ValueOp<mnemonic> {
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Tile_DotOp : Tile_ReductionOp<"dot"> {
   let summary = "Inner product over all elements, or along one axis";
   let description = [{
     The sum of `lhs * rhs` over the operands' broadcast shape, one FMA a term.
     It accumulates in the result's type: f32 for f16 and bf16, i32 for i8 and
     i16, and otherwise the operands' own. Over everything or along the last
     axis the terms are added in the lane order; along another axis, ascending.
+    With `axis N keep` the axis stays, as a static 1.
 
     ```mlir
     func.func @matvec(%a: tensor<8x?xbf16>, %x: tensor<?xbf16>) -> tensor<8xf32> {
@@ -56,13 +63,9 @@ def Tile_DotOp : Tile_ValueOp<"dot"> {
                        OptionalAttr<I64Attr>:$axis);
   let builders = [OpBuilder<(ins "Value":$lhs, "Value":$rhs,
       CArg<"std::optional<int64_t>", "std::nullopt">:$axis)>];
-  let assemblyFormat = [{
-    $lhs `,` $rhs (`axis` $axis^)? attr-dict `:`
-    type($lhs) `,` type($rhs) `->` type($result)
-  }];
 }
 
-def Tile_SumOp : Tile_ValueOp<"sum"> {
+def Tile_SumOp : Tile_ReductionOp<"sum"> {
   let summary = "Sum of all elements, or along one axis";
   let description = [{
     `tile.dot` with a tile of ones: the same order and the same result type.
@@ -77,8 +80,79 @@ def Tile_SumOp : Tile_ValueOp<"sum"> {
   let arguments = (ins Tile_Tile:$input, OptionalAttr<I64Attr>:$axis);
   let builders = [OpBuilder<(ins "Value":$input,
       CArg<"std::optional<int64_t>", "std::nullopt">:$axis)>];
+}
+
+class Tile_ExtremeOp<string mnemonic, string meaning, string result>
+    : Tile_ReductionOp<mnemonic> {
+  let description = meaning # [{
+
+```mlir
+func.func @each_row(%a: tensor<4x?xf32>) -> tensor<4x1x}] # result # [{> {
+  %r = tile.}] # mnemonic # [{ %a axis 1 keep : tensor<4x?xf32> -> tensor<4x1x}] # result # [{>
+  return %r : tensor<4x1x}] # result # [{>
+}
+```
+}];
+  let arguments = (ins Tile_Tile:$input, OptionalAttr<I64Attr>:$axis);
+}
+
+def Tile_AmaxOp : Tile_ExtremeOp<"amax",
+    "By `tile.max`, so only NaNs give NaN. Nothing gives -inf, or the lowest integer.", "f32"> {
+  let summary = "Greatest of all elements, or along one axis";
+}
+def Tile_AminOp : Tile_ExtremeOp<"amin",
+    "By `tile.min`, so only NaNs give NaN. Nothing gives +inf, or the highest integer.", "f32"> {
+  let summary = "Least of all elements, or along one axis";
+}
+def Tile_ArgmaxOp : Tile_ExtremeOp<"argmax",
+    "The first place of `tile.amax`'s element, in row-major order; 0 if all are NaN. An empty axis fails the call.",
+    "i64"> {
+  let summary = "Place of the greatest element";
+}
+def Tile_ArgminOp : Tile_ExtremeOp<"argmin",
+    "The first place of `tile.amin`'s element, in row-major order; 0 if all are NaN. An empty axis fails the call.",
+    "i64"> {
+  let summary = "Place of the least element";
+}
+
+def Tile_CumsumOp : Tile_ValueOp<"cumsum"> {
+  let summary = "Inclusive sums along one axis";
+  let description = [{
+    The result's element type is that of `tile.sum`. Along the last axis the
+    terms are added in the scan order; along another axis, ascending.
+
+    ```mlir
+    func.func @running(%a: tensor<?x?xf16>) -> tensor<?x?xf32> {
+      %r = tile.cumsum %a axis 1 : tensor<?x?xf16> -> tensor<?x?xf32>
+      return %r : tensor<?x?xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$input, I64Attr:$axis);
+  let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
-    $input (`axis` $axis^)? attr-dict `:` type($input) `->` type($result)
+    $input `axis` $axis attr-dict `:` type($input) `->` type($result)
+  }];
+}
+
+def Tile_GatherOp : Tile_ValueOp<"gather"> {
+  let summary = "Takes the slices of a table that the indices name";
+  let description = [{
+    NumPy's `take`: the indices' dimensions take the place of `axis`. An index
+    that is negative or too large fails the call.
+
+    ```mlir
+    func.func @embed(%table: tensor<?x64xf32>, %ids: tensor<?xi64>) -> tensor<?x64xf32> {
+      %r = tile.gather %table, %ids axis 0 : tensor<?x64xf32>, tensor<?xi64> -> tensor<?x64xf32>
+      return %r : tensor<?x64xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$table, Tile_Tile:$indices, I64Attr:$axis);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $table `,` $indices `axis` $axis attr-dict `:`
+    type($table) `,` type($indices) `->` type($result)
   }];
 }
 

@@ -1,0 +1,187 @@
+// A convolution is a matmul whose one operand repeats its elements. Once they are
+// copied side by side, its pixel loops merge into one and so do its reduction
+// loops, and it takes the matmul's path:
+//
+//   for each block of rows of pixels
+//     windows[c, kh, kw, y, x] = image[c, y + kh, x + kw]
+//     out[f, (y, x)] = sum over (c, kh, kw) of weights[f, ...] * windows[...]
+
+#include "tile/Transforms/Passes.h"
+
+#include "../Support/Slices.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Transforms/Constants.h"
+#include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Views.h"
+
+namespace tile {
+#define GEN_PASS_DEF_GATHERWINDOWSPASS
+#include "tile/Transforms/Passes.h.inc"
+} // namespace tile
+
+using namespace tile;
+
+/// Half of a second cache.
+static constexpr int64_t kBlockBytes = 512 * 1024;
+/// Fewer pixels would not pay for reading all the weights again.
+static constexpr int64_t kFewestPixels = 48;
+/// Fewer uses of each element would not pay for its copy.
+static constexpr int64_t kFewestFilters = 8;
+/// With fewer blocks, threads do better to share each one's ops.
+static constexpr int64_t kFewestForGrid = 6;
+
+namespace {
+
+class Convolution {
+public:
+  Convolution(Operation *op, const Nest &nest) : op(op), nest(nest), b(op) {}
+
+  /// Whether it is one, and worth the copy.
+  bool read();
+  void rewrite(bool mayUseGrid);
+
+private:
+  int64_t extentOf(unsigned loop) const {
+    auto [array, dim] = nest.extentSource(loop);
+    return shapeOf(array.getType())[dim];
+  }
+  bool slides(const Access &read) const;
+  void emitBlock(ArrayRef<LoopRange> ranges);
+
+  Operation *op;
+  const Nest &nest;
+  ScalarBuilder b;
+  const Access *image = nullptr;
+  /// The parallel loops along which the image moves, in the output's order. The
+  /// last `numPixelLoops` are neighbours there, and leave the weights alone.
+  SmallVector<unsigned> loops;
+  size_t numPixelLoops = 0;
+};
+
+} // namespace
+
+/// Whether an index has a stride, or adds a reduction loop that runs.
+bool Convolution::slides(const Access &read) const {
+  return llvm::any_of(read.map.getResults(), [&](AffineExpr index) {
+    SmallVector<int64_t> factors = linearCoefficients(index, nest.numLoops()).value_or(SmallVector<int64_t>());
+    int64_t parallel = 0, reduced = 0;
+    for (unsigned loop : llvm::seq(nest.numLoops()))
+      if (extentOf(loop) != 1)
+        (loop < nest.numParallel ? parallel : reduced) += std::abs(factors[loop]);
+    return parallel != 0 && isa<AffineBinaryOpExpr>(index) && (reduced != 0 || (parallel > 1 && nest.numReduction > 1));
+  });
+}
+
+bool Convolution::read() {
+  if (nest.laneOrder || nest.step.reads.size() != 2 || !nest.hasOneAccumulator() || !canRunInSlices(op))
+    return false;
+  image = llvm::find_if(nest.step.reads, [&](const Access &read) { return read.isArray() && slides(read); });
+  if (image == nest.step.reads.end())
+    return false;
+  const Access &weights = nest.step.reads[image == nest.step.reads.begin()];
+  int64_t filters = 1;
+  bool follows = false;
+  for (AffineExpr index : nest.finish.writes.front().map.getResults()) {
+    auto dim = dyn_cast<AffineDimExpr>(index);
+    if (!dim || extentOf(dim.getPosition()) == 1)
+      continue;
+    unsigned loop = dim.getPosition();
+    bool isPixel = !weights.map.isFunctionOfDim(loop) && ShapedType::isStatic(extentOf(loop));
+    if (!image->map.isFunctionOfDim(loop)) {
+      filters = ShapedType::isDynamic(extentOf(loop)) ? kFewestFilters : filters * extentOf(loop);
+      follows = false;
+      continue;
+    }
+    loops.push_back(loop);
+    numPixelLoops = !isPixel ? 0 : follows ? numPixelLoops + 1 : 1;
+    follows = true;
+  }
+  return filters >= kFewestFilters && numPixelLoops != 0 &&
+         llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
+           return extentOf(loop) > 0 || (loop < nest.numParallel && ShapedType::isDynamic(extentOf(loop)));
+         });
+}
+
+void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
+  // The windows' last dimension is the image's own, so that whole runs are copied.
+  SmallVector<unsigned> reduced = llvm::to_vector(llvm::seq(nest.numParallel, nest.numLoops()));
+  SmallVector<unsigned> order = loops;
+  bool endsWithPixels = image->map.getResults().back().isFunctionOfDim(loops.back());
+  order.insert(endsWithPixels ? order.end() - numPixelLoops : order.end(), reduced.begin(), reduced.end());
+
+  Shape shape;
+  SmallVector<AffineExpr> copied(nest.numLoops(), b.getAffineConstantExpr(0));
+  for (unsigned loop : order) {
+    const LoopRange *range = llvm::find_if(ranges, [&](const LoopRange &each) { return each.loop == loop; });
+    copied[loop] = b.getAffineDimExpr(shape.size());
+    shape.push_back(range == ranges.end() ? extentOf(loop) : getConstantIntValue(range->length).value_or(1));
+  }
+  auto windows = b.make<memref::AllocOp>(MemRefType::get(shape, image->element.getType()));
+  StageBuilder stage(b.getContext(), b.getLoc());
+  stage.write(windows, b.getMultiDimIdentityMap(shape.size()),
+              stage.read(sliceOf(b, *image, ranges), image->map.compose(AffineMap::get(shape.size(), 0, copied, b.getContext()))));
+  Nest copy;
+  copy.numParallel = shape.size();
+  copy.finish = stage.stage();
+  copy.create(b, b.getLoc());
+
+  Nest product = nest;
+  Access &read = product.step.reads[image - nest.step.reads.begin()];
+  read.array = windows;
+  read.map = AffineMap::getMultiDimMapWithTargets(nest.numLoops(), order, b.getContext());
+  createSlice(b, product, ranges, {{windows, windows}});
+}
+
+void Convolution::rewrite(bool mayUseGrid) {
+  int64_t bytes = storedBytes(image->element.getType());
+  for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
+    bytes *= extentOf(loop);
+  // The inner pixel loops are whole, one is cut, and those outside go one by one.
+  int64_t pixels = std::max(kBlockBytes / bytes, kFewestPixels), size = 1;
+  ArrayRef<unsigned> outer = loops;
+  for (size_t left = numPixelLoops; left > 0; --left) {
+    int64_t extent = extentOf(outer.back());
+    if (extent > pixels + pixels / 4) {
+      size = evenBlockSize(extent, std::max<int64_t>(pixels, 1), pixels / 4);
+      break;
+    }
+    pixels = llvm::divideNearest(pixels, extent);
+    outer = outer.drop_back();
+  }
+  if (outer.empty()) {
+    emitBlock({});
+    return op->erase();
+  }
+  Values extents, sizes(outer.size(), b.index(1));
+  sizes.back() = b.index(size);
+  for (unsigned loop : outer) {
+    auto [array, dim] = nest.extentSource(loop);
+    extents.push_back(createExtent(b, b.getLoc(), array, dim));
+  }
+  int64_t blocks = getConstantIntValue(b.div(productOf(b, extents), sizes.back())).value_or(0);
+  forEachBlock(b, extents, sizes, mayUseGrid && blocks >= kFewestForGrid, [&](ValueRange begins, ValueRange lengths) {
+    SmallVector<LoopRange> ranges;
+    for (auto [loop, begin, length, each] : llvm::zip(outer, begins, lengths, sizes))
+      ranges.push_back({loop, begin, isConstantIntValue(each, 1) ? each : length});
+    emitBlock(ranges);
+  });
+  op->erase();
+}
+
+namespace {
+
+struct GatherWindows : tile::impl::GatherWindowsPassBase<GatherWindows> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    getOperation().walk<WalkOrder::PreOrder>([&](DestinationStyleOpInterface op) {
+      if (std::optional<Nest> nest = Nest::read(op))
+        if (Convolution convolution(op, *nest); convolution.read())
+          convolution.rewrite(grids && !op->getParentOfType<scf::ForallOp>());
+      return WalkResult::skip();
+    });
+    eraseDeadOps(getOperation());
+  }
+};
+
+} // namespace
