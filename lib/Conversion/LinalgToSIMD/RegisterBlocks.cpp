@@ -3,22 +3,30 @@
 
 #include "../Vectorize/Loops.h"
 #include "Strip.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace tile;
 using namespace tile::simd;
 
+/// LLVM's number for that locality.
+static constexpr uint32_t kIntoSecondCache = 2;
+
 Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           const Schedule &block, Value vl,
                           ArrayRef<Values> addresses,
-                          ValueRange accumulators) const {
+                          ValueRange accumulators, Value upcoming) const {
   size_t numReads = layout.step.size(), rows = block.rows.front();
   unsigned last = layout.numLoops() - 1;
   size_t perRow = accumulators.size() / rows;
 
-  // The state is the steps left, each read's place, then the accumulators. A
+  // The state is the steps left, each read's place, the accumulators and `upcoming`. A
   // place is an address if the rows share it, and otherwise an offset.
   auto step = [&](Values &state, Values shared) {
     Strip strip(b, block.vectors, vl);
+    if (upcoming) {
+      b.make<LLVM::Prefetch>(state.back(), /*rw=*/0, kIntoSecondCache, /*cache=*/1);
+      state.back() = offsetBy(b, state.back(), b.index(cpu::kCacheLine));
+    }
     for (size_t row : llvm::seq(rows)) {
       auto element = [&](size_t i) {
         const Stream &read = layout.step[i];
@@ -60,6 +68,8 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
   for (const Values &each : addresses)
     state.push_back(each.size() > 1 ? b.index(0) : each.front());
   llvm::append_range(state, accumulators);
+  if (upcoming)
+    state.push_back(upcoming);
   if (block.unroll == 1) {
     state = cpu::repeatUntilBelow(b, one, state, turnOf(1));
   } else {
@@ -68,5 +78,5 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
     state[0] = b.rem(count, turn);
     state = cpu::repeatWhileAtLeast(b, one, state, turnOf(1));
   }
-  return Values(ArrayRef(state).drop_front(1 + numReads));
+  return Values(ArrayRef(state).slice(1 + numReads, accumulators.size()));
 }

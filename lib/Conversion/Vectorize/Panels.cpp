@@ -68,6 +68,7 @@ private:
   void pack(const Layout &piece, size_t operand, const Stream &copy);
   void fetch(const Layout &piece, std::optional<unsigned> loop,
              MutableArrayRef<Fetched> reads);
+  Value upcomingLines(const Layout &panel, Value row);
   void crossBand(const Layout &band, Value isFirst, Value isLast);
 
   ScalarBuilder &b;
@@ -253,6 +254,18 @@ void PanelEmitter::fetch(const Layout &piece, std::optional<unsigned> loop,
   }
 }
 
+/// A constant's panels follow one another. While this one is in use, each block
+/// of rows fetches a share of the next from memory.
+Value PanelEmitter::upcomingLines(const Layout &panel, Value row) {
+  if (variant.panelled.empty() || variant.schedule.vectors.machine().panels.bandBytes == 0)
+    return nullptr;
+  const Stream &weights = panel.step[variant.panelled.front()];
+  Value steps = panel.extents[stepLoop];
+  Value shares = b.index(llvm::divideCeilSigned(variant.panelWidth * bytesOf(weights.elementType()), kCacheLine));
+  Value share = b.rem(b.div(row, blocking.chunkRows), shares);
+  return offsetBy(b, weights.advance(b, weights.base, stepLoop, steps), b.mul(b.mul(share, steps), b.index(kCacheLine)));
+}
+
 void PanelEmitter::crossBand(const Layout &band, Value isFirst, Value isLast) {
   SmallVector<Fetched> fetched(blocking.split->operands.size());
   fetch(band, std::nullopt, fetched);
@@ -271,7 +284,7 @@ void PanelEmitter::crossBand(const Layout &band, Value isFirst, Value isLast) {
     sums.base =
         sums.advance(b, sums.advance(b, sums.base, rowLoop, row), columnLoop,
                      b.mul(number, b.index(variant.panelWidth)));
-    Carry carry{isFirst, isLast, sums};
+    Carry carry{isFirst, isLast, sums, upcomingLines(panel, row)};
     emitRegisterBlocks(b, productLayout(panel, *blocking.split, reads),
                        variant.schedule, &carry);
   };

@@ -99,8 +99,7 @@ Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
   SmallVector<Values> addresses;
   for (const Stream &read : layout.step)
     addresses.push_back(rowAddresses(read, at));
-  return schedule.vectors.backEnd->emitSteps(b, layout, block, vl, addresses,
-                                             accumulators);
+  return schedule.vectors.backEnd->emitSteps(b, layout, block, vl, addresses, accumulators, carry ? carry->upcoming : Value());
 }
 
 Values BlockEmitter::start() {

@@ -54,7 +54,7 @@ inline bool liesAcross(const Stream &stream, unsigned along, unsigned across) {
 
 /// `canPack` tells whether a read of the step can be made contiguous along a
 /// loop at no cost.
-Axes chooseAxes(const Layout &layout,
+Axes chooseAxes(const Layout &layout, const VectorMachine &machine,
                 function_ref<bool(const Stream &, unsigned)> canPack);
 
 /// On failure, sets `objection` to the reason why the nest has no vector form.

@@ -56,11 +56,12 @@ static Value padded(ScalarBuilder &b, Value tile, int64_t offset, OpFoldResult l
 
 /// The three steps from `distance` on.
 static Value addTrees(ScalarBuilder &b, Value runs, int64_t distance) {
-  int64_t reach = (kTermsOfTree - 1) * distance;
+  // With room to spare, no index is a bare loop, which would have to span it all.
+  int64_t reach = kTermsOfTree * distance;
   Value source = padded(b, runs, reach, b.getIndexAttr(reach + kRun));
   return createTile(b, mixedExtentsOf(b, b.getLoc(), runs), [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) {
     Values sums;
-    for (int64_t back = 0; back <= reach; back += distance) {
+    for (int64_t back = 0; back < reach; back += distance) {
       SmallVector<AffineExpr> indices(all.getResults());
       indices.back() = indices.back() + (reach - back);
       sums.push_back(stage.read(source, AffineMap::get(all.getNumDims(), 0, indices, b.getContext())));
