@@ -45,7 +45,7 @@ static Value stepInRegister(ScalarBuilder &b, Value step, unsigned unroll) {
 Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           const Schedule &block, Value vl,
                           ArrayRef<Values> addresses,
-                          ValueRange accumulators, Value upcoming) const {
+                          ValueRange accumulators, cpu::Prefetch upcoming) const {
   PipelinedReduction pipeline{
       layout.nest.step, block.vectors, vl, block.unroll, {}, {}};
   pipeline.readsOf.resize(block.rows.front());

@@ -14,7 +14,7 @@ static constexpr uint32_t kIntoSecondCache = 2;
 Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           const Schedule &block, Value vl,
                           ArrayRef<Values> addresses,
-                          ValueRange accumulators, Value upcoming) const {
+                          ValueRange accumulators, cpu::Prefetch upcoming) const {
   size_t numReads = layout.step.size(), rows = block.rows.front();
   unsigned last = layout.numLoops() - 1;
   size_t perRow = accumulators.size() / rows;
@@ -23,9 +23,9 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
   // place is an address if the rows share it, and otherwise an offset.
   auto step = [&](Values &state, Values shared) {
     Strip strip(b, block.vectors, vl);
-    if (upcoming) {
+    if (upcoming.address) {
       b.make<LLVM::Prefetch>(state.back(), /*rw=*/0, kIntoSecondCache, /*cache=*/1);
-      state.back() = offsetBy(b, state.back(), b.index(cpu::kCacheLine));
+      state.back() = offsetBy(b, state.back(), upcoming.stride);
     }
     for (size_t row : llvm::seq(rows)) {
       auto element = [&](size_t i) {
@@ -68,8 +68,8 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
   for (const Values &each : addresses)
     state.push_back(each.size() > 1 ? b.index(0) : each.front());
   llvm::append_range(state, accumulators);
-  if (upcoming)
-    state.push_back(upcoming);
+  if (upcoming.address)
+    state.push_back(upcoming.address);
   if (block.unroll == 1) {
     state = cpu::repeatUntilBelow(b, one, state, turnOf(1));
   } else {

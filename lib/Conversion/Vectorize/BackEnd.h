@@ -8,13 +8,18 @@
 
 namespace tile::cpu {
 
+/// Memory that is needed later, of which each step fetches `stride` bytes. Null
+/// for none.
+struct Prefetch {
+  Value address, stride;
+};
+
 /// For a part of a reduction's steps: where the accumulators wait between
 /// parts.
 struct Carry {
   Value isFirst, isLast;
   Stream accumulators;
-  /// Where a later part's cache lines start, of which each step may fetch one.
-  Value upcoming = {};
+  Prefetch upcoming;
 };
 
 class BackEnd {
@@ -43,12 +48,11 @@ public:
                                const Schedule &schedule) const = 0;
   /// Runs the last loop of a register block, which is not empty. `addresses`
   /// has each read's address in each row, or only one if the rows share it.
-  /// The accumulators are those of the first row, then of the next. `upcoming`
-  /// is as in Carry, or null.
+  /// The accumulators are those of the first row, then of the next.
   virtual Values emitSteps(ScalarBuilder &b, const Layout &layout,
                            const Schedule &block, Value vl,
                            ArrayRef<Values> addresses,
-                           ValueRange accumulators, Value upcoming) const = 0;
+                           ValueRange accumulators, Prefetch upcoming) const = 0;
   /// One output of a reduction in the lane order, at these parallel indices.
   virtual void emitLaneOrder(ScalarBuilder &b, Operation *op,
                              const Layout &layout, const Schedule &schedule,

@@ -69,6 +69,7 @@ private:
   Value isLarge(unsigned rowLoop, unsigned vectorLoop);
   Value isScattered(const Stream &columns);
   bool areColumnsCompact(const SplitStep &split, unsigned columnLoop);
+  bool areRowsAdjacent(const SplitStep &split, const Axes &axes) const;
   Value chooseBands(Blocking &blocking, const Axes &axes);
   std::optional<Packing> choosePacking(const Operand &operand, const Axes &axes,
                                        Value streams);
@@ -262,6 +263,12 @@ bool BlockPlanner::areColumnsCompact(const SplitStep &split,
   });
 }
 
+bool BlockPlanner::areRowsAdjacent(const SplitStep &split, const Axes &axes) const {
+  return llvm::any_of(split.operands, [&](const Operand &operand) {
+    return operand.loop && operand.loop == axes.row && sourceOf(operand).spacing(axes.row) == Spacing::Unit;
+  });
+}
+
 /// Sets the band's size, and returns whether the columns are streamed. A band
 /// of few steps has more panels, so that each row's outputs are written in long
 /// runs. Streaming reads a few whole lines at a time, and keeps the
@@ -271,8 +278,14 @@ Value BlockPlanner::chooseBands(Blocking &blocking, const Axes &axes) {
   Value one = b.index(1), never = b.negate(always());
   blocking.depth = b.index(panels.depth);
   blocking.bandWidth = b.index(panelWidth);
-  if (panels.bandBytes == 0 || !panelled.empty())
+  if (panels.bandBytes == 0)
     return never;
+  if (!panelled.empty() || (layout.staticExtent(axes.vector).value_or(INT64_MAX) <= panelWidth && areRowsAdjacent(*blocking.split, axes))) {
+    // Each step then takes a new line of the rows, which later blocks need too.
+    if (areRowsAdjacent(*blocking.split, axes))
+      blocking.depth = b.index(kNearBytes * 3 / 4 / panels.lineBytes);
+    return never;
+  }
   Value rows = layout.extents[axes.row.value_or(0)];
   Value isFew = b.lessEqual(rows, b.index(panels.streamedRows));
   Value scattered = never, isCached = always();
