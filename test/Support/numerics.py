@@ -204,6 +204,44 @@ def total(a, axis=None):
     return dot(a, cast(np.ones(()), a.dtype), axis)
 
 
+def _along(x, axis):
+    return compute(x).reshape(-1) if axis is None else np.moveaxis(compute(x), axis, 0)
+
+
+def extreme(name, x, axis=None):
+    """tile.amax for "max", and tile.amin for "min"."""
+    rows = _along(x, axis)
+    if len(rows) == 0:
+        limits = (-np.inf, np.inf) if is_float(x.dtype) else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+        return cast(np.full(rows.shape[1:], limits[name == "min"], rows.dtype), x.dtype)
+    while len(rows) > 1:
+        half = (len(rows) + 1) // 2
+        rows = _BINARY[name](rows[:half], rows[-half:])
+    return cast(rows[0], x.dtype)
+
+
+def place_of(name, x, axis=None):
+    rows, best = _along(x, axis), compute(extreme(name, x, axis))
+    return np.asarray(((rows == best) & (np.signbit(rows) == np.signbit(best))).argmax(axis=0), "i8")
+
+
+def _scan(x):
+    length = x.shape[-1]
+    place, x = np.arange(length), x.copy()
+    for distance in 2 ** np.arange(6):
+        moves = place[place % 64 >= distance]
+        x[..., moves] = x[..., moves] + x[..., moves - distance]
+    if length > 64:
+        carries = _scan(x[..., np.minimum(place[::64] + 63, length - 1)])
+        x[..., 64:] += carries[..., place[64:] // 64 - 1]
+    return x
+
+
+def cumsum(x, axis):
+    x = cast(x, accumulator(x.dtype))
+    return _scan(x) if axis == x.ndim - 1 else np.add.accumulate(x, axis, x.dtype)
+
+
 def _overlap(buffer, offsets, shape):
     """The slices of the buffer and of the tile that a window has in common."""
     ranges = [
@@ -213,8 +251,8 @@ def _overlap(buffer, offsets, shape):
     return in_buffer, tuple(slice(a, b) for a, b in ranges)
 
 
-def load(buffer, offsets, shape):
-    tile = np.zeros(shape, buffer.dtype)
+def load(buffer, offsets, shape, padding=None):
+    tile = np.zeros(shape, buffer.dtype) if padding is None else np.full(shape, padding, buffer.dtype)
     in_buffer, in_tile = _overlap(buffer, offsets, shape)
     tile[in_tile] = buffer[in_buffer]
     return tile

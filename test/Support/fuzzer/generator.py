@@ -12,6 +12,7 @@ from .layout_ops import Collapse, Concat, Expand, InsertSlice, Pad, Prefix, Slic
 from .linalg_ops import PRODUCTS, Nest
 from .memory_ops import Input, Load, ReadElement, Scratch, Store, WriteElement
 from .operands import ELEMENTS, MAX_SIZE, MAX_STEPS, MAX_WORK
+from .row_statements import RowStatements
 from .tile_ops import (
     RELATIONS,
     Axpy,
@@ -42,6 +43,7 @@ WEIGHTS |= {"conversion": 1.5, "booleans": 1.5, "unsigned_integers": 1, "nan_bit
 WEIGHTS |= {"math_function": 4, "softmax": 0.7, "constants": 1.5, "reshape": 2, "pack": 1, "many_parts": 1}
 WEIGHTS |= {"linalg_reduction": 2, "linalg_map": 1.5, "linalg_product": 1.5, "several_results": 2}
 WEIGHTS |= {"convolution": 1.5, "pooling": 0.7}
+WEIGHTS |= {"extreme": 2.5, "scan": 1, "gather": 1, "padded_load": 0.7, "normalization": 2}
 # These are half as frequent inside a region, and stop at two deep.
 REGION_WEIGHTS = {"for_loop": 2.5, "grid": 2.5, "while_loop": 0.7, "branch": 0.7, "map_rows": 0.7, "call": 2}
 REGION_WEIGHTS |= {"extreme_loop": 2, "extreme_grid": 1, "parallel_loop": 1}
@@ -60,7 +62,7 @@ PANELLED += [([1024, 1025, 1100], [65, 257], [7, 9, 17]), ([5, 9, 17], [257, 513
 MAX_LARGE_WORK = 6_000_000
 
 
-class Generator(BufferStatements, ControlStatements, UpstreamStatements):
+class Generator(BufferStatements, ControlStatements, RowStatements, UpstreamStatements):
     def __init__(self, seed, kinds):
         super().__init__(seed)
         self.kinds, self.program.has_tile_numerics = kinds, has_tile_numerics(seed)
@@ -145,7 +147,7 @@ class Generator(BufferStatements, ControlStatements, UpstreamStatements):
         shape = [self.pick(LARGE + LONG), self.pick(SMALL + MEDIUM)][: self.pick([1, 2, 2])]
         require(math.prod(shape) <= MAX_SIZE)
         a = self.new_tile(self.type_for(self.elements[0], shape[:: self.pick([1, -1, -1])]))
-        self.pick([self.reduce, self.reduce, self.binary])(a)
+        self.pick([self.reduce, self.reduce, self.binary, self.extreme, self.normalization])(a)
         self.epilogue()
 
     def large_matmul(self):
@@ -210,7 +212,7 @@ class Generator(BufferStatements, ControlStatements, UpstreamStatements):
         whole = broadcast(*(operand.type for operand in operands))
         axis = self.pick([None, *range(whole.rank), *range(whole.rank)[-1:]])
         self.afford(whole.size // 64 if axis in (None, whole.rank - 1) else whole.shape[axis], MAX_STEPS)
-        result = self.emit(Reduction(*operands, axis=axis))
+        result = self.emit(Reduction(*operands, axis=axis, keeps=axis is not None and self.chance(0.2)))
         if result.type.kind == "scalar" and self.chance(0.5):
             self.binary(a, self.cast(result, a.type.element))
 

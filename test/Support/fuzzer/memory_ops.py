@@ -113,6 +113,24 @@ class Load(Op):
         return self.operands[1:], self.type.shape
 
 
+class PaddedLoad(Load):
+    """Its last operand is what lies outside the buffer."""
+
+    def infer(self, buffer, *rest):
+        require(len(rest) > 1 and rest[-1] == scalar(buffer.element) and buffer.element in numerics.TYPES)
+        return super().infer(buffer, *rest[:-1])
+
+    def text(self, out, buffer, *rest):
+        return f"tile.load {place(buffer, rest[:-1])} pad {rest[-1]} : {buffer.type} -> {self.type}"
+
+    def compute(self, buffer, *rest):
+        return numerics.load(buffer, corner(buffer, rest[:-1]), self.shape, rest[-1])
+
+    @property
+    def window(self):
+        return self.operands[1:-1], self.type.shape
+
+
 class Store(Op):
     """A store, or with the access "add" an atomic add."""
 

@@ -132,26 +132,89 @@ class Axpy(TileOp):
         return dest
 
 
-class Reduction(TileOp):
+class Reducing(TileOp):
+    """Along `axis`, which stays if `keeps`, or over everything if that is None."""
+
+    keeps = False
+
+    @property
+    def suffix(self):
+        return "" if self.axis is None else f" axis {self.axis}" + " keep" * self.keeps
+
+    def infer(self, *operands):
+        require_tiles(*operands)
+        whole = broadcast(*operands)
+        require(not self.keeps if self.axis is None else self.axis < whole.rank)
+        kept = [dim for i, dim in enumerate(whole.dims) if self.axis not in (None, i)]
+        if self.keeps:
+            kept.insert(self.axis, (1, False))
+        return Type(self.element_for(whole.element), kind="tensor" if kept else "scalar").with_dims(kept)
+
+    def compute(self, *operands):
+        result = self.reduce(*operands)
+        return np.expand_dims(result, self.axis) if self.keeps else result
+
+
+class Reduction(Reducing):
     """A sum of one operand, or a dot of two."""
+
+    element_for = staticmethod(accumulator)
 
     @property
     def name(self):
         return "dot" if len(self.operands) == 2 else "sum"
 
+    def reduce(self, *operands):
+        return (numerics.dot if len(operands) == 2 else numerics.total)(*operands, axis=self.axis)
+
+
+class Extreme(Reducing):
+    """Its name is amax, amin, argmax or argmin."""
+
+    def infer(self, a):
+        result = super().infer(a)
+        require(not self.name.startswith("arg") or (a.size if self.axis is None else a.shape[self.axis]) > 0)
+        return result
+
+    def element_for(self, element):
+        return "i64" if self.name.startswith("arg") else element
+
+    def reduce(self, a):
+        if not self.name.startswith("arg"):
+            return numerics.extreme(self.name[-3:], a, self.axis)
+        return numerics.place_of(self.name[-3:], a, self.axis)
+
+
+class AlongAxis(TileOp):
     @property
     def suffix(self):
-        return "" if self.axis is None else f" axis {self.axis}"
+        return f" axis {self.axis}"
 
-    def infer(self, *operands):
-        require_tiles(*operands)
-        whole = broadcast(*operands)
-        require(self.axis is None or self.axis < whole.rank)
-        kept = [dim for i, dim in enumerate(whole.dims) if self.axis not in (None, i)]
-        return Type(accumulator(whole.element), kind="tensor" if kept else "scalar").with_dims(kept)
 
-    def compute(self, *operands):
-        return (numerics.dot if len(operands) == 2 else numerics.total)(*operands, axis=self.axis)
+class Cumsum(AlongAxis):
+    name = "cumsum"
+
+    def infer(self, a):
+        require_tiles(a)
+        require(self.axis < a.rank)
+        return a.but(element=accumulator(a.element))
+
+    def compute(self, a):
+        return numerics.cumsum(a, self.axis)
+
+
+class Gather(AlongAxis):
+    name = "gather"
+
+    def infer(self, table, indices):
+        require_tiles(table)
+        require_tiles(indices)
+        require(self.axis < table.rank and not indices.is_float)
+        return table.with_dims(table.dims[: self.axis] + indices.dims + table.dims[self.axis + 1 :])
+
+    def compute(self, table, indices):
+        require(((indices >= 0) & (indices < table.shape[self.axis])).all())
+        return table[(slice(None),) * self.axis + (indices,)]
 
 
 class Matmul(TileOp):
