@@ -40,6 +40,17 @@ for element in ("i8", "bf16", "f16", "f32", "f64"):
     expected = numerics.binary("sub", np.ascontiguousarray(x.T), y)
     kernels.check(SQUARES.format(element=element), [x, y], [expected], targets=kernels.SIMD)
 
+# With a static extent, LLVM knows the tail's mask.
+for element in ("i8", "i16", "bf16", "f16", "i32"):
+    x, y = (kernels.random(rng, 33, element) for _ in range(2))
+    source = f"""
+    !v = tensor<33x{element}>
+    func.func @f(%x: !v, %y: !v) -> !v {{
+      %r = tile.min %x, %y : !v, !v -> !v
+      return %r : !v
+    }}"""
+    kernels.check(source, [x, y], [numerics.binary("min", x, y)], targets=kernels.SIMD)
+
 # The lanes past a tail must not divide by zero.
 x, y = rng.integers(1, 1000, (2, 21), dtype=np.int32)
 source = """

@@ -79,4 +79,4 @@ def refuses(source, inputs, pattern, flags="", targets=TARGETS):
 
 def stats(source, inputs, flags=""):
     _, printed = run(source, inputs, 0, f"--stats {flags}")
-    return {name: int(count) for name, count in re.findall(r"^([a-z ]+?)(?: \(.*\))?: (\d+)$", printed, re.M)}
+    return {name: int(count) for name, count in re.findall(r"^([\w ]+?)(?: \(.*\))?: (\d+)$", printed, re.M)}

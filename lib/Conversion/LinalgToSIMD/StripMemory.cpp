@@ -74,6 +74,25 @@ static Values storePieces(ScalarBuilder &b, Value vector, Value address,
   return {};
 }
 
+/// LLVM 22's x86 back end folds an integer truncation into a masked store. If
+/// it then finds that the mask has one lane, it stores the whole wide element.
+static void storeMasked(ScalarBuilder &b, Value vector, Value address,
+                        Value mask, Value vl) {
+  auto store = [&] {
+    b.make<LLVM::MaskedStoreOp>(vector, address, mask,
+                                alignmentOf(vector.getType()));
+    return Values{};
+  };
+  Type element = getElementTypeOrSelf(vector);
+  if (element.isF32() || bytesOf(element) == sizeof(int64_t))
+    store();
+  else
+    b.ifElse(
+        b.equal(vl, b.index(1)),
+        [&] { return storeWhole(b, extractLanes(b, vector, 0, 1), address); },
+        store);
+}
+
 bool Strip::hasMasksFor(Type element) const {
   int64_t least =
       static_cast<const BackEnd *>(vectors.backEnd)->isa.maskedBytes;
@@ -152,7 +171,7 @@ void Strip::store(const Stream &stream, Value address, Value value) {
     b.make<LLVM::masked_scatter>(value, pointers(stream, address), mask(),
                                  bytesOf(element));
   else if (!isWhole() && hasMasksFor(element))
-    b.make<LLVM::MaskedStoreOp>(value, address, mask(), bytesOf(element));
+    storeMasked(b, value, address, mask(), vl);
   else
     b.ifElse(
         b.equal(vl, b.index(vectors.lanes)),
