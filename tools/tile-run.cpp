@@ -57,7 +57,9 @@ struct Flags {
                "with --mtune the modelled cycles")};
   cl::opt<bool> benchmark{"benchmark", ours,
                           cl::desc("Time a call on the host or a GPU")};
-  cl::opt<bool> profile{"profile", ours, cl::desc("List the fused units by their time on the host")};
+  cl::opt<bool> profile{
+      "profile", ours,
+      cl::desc("List the fused units by their time on the host")};
 };
 
 } // namespace
@@ -191,7 +193,9 @@ static void printProfile(const RunResult &result) {
   double total = std::accumulate(times.begin(), times.end(), 0.0);
   for (const auto &[unit, nanoseconds] : result.profile) {
     auto time = static_cast<double>(nanoseconds);
-    llvm::outs() << llvm::format("%10.1f us %5.1f%%  ", time / 1e3, 100 * time / total) << unit << '\n';
+    llvm::outs() << llvm::format("%10.1f us %5.1f%%  ", time / 1e3,
+                                 100 * time / total)
+                 << unit << '\n';
   }
 }
 
@@ -253,8 +257,9 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
            << (flags.target == Choice::Host ? "host" : "reference")
            << " does not use";
   if ((flags.benchmark || flags.profile) && flags.target == Choice::All)
-    return emitError(UnknownLoc::get(module.getContext()),
-                     "--benchmark and --profile time one target, not --target=all");
+    return emitError(
+        UnknownLoc::get(module.getContext()),
+        "--benchmark and --profile time one target, not --target=all");
   FailureOr<func::FuncOp> entry =
       chooseEntry(module, flags.entry, std::exchange(compile.name, ""));
   if (failed(entry))

@@ -17,7 +17,9 @@ static std::string describe(Operation *op) {
     os << place.getFilename().getValue() << ':' << place.getLine() << ": ";
   std::optional<Nest> nest = Nest::read(op);
   if (!nest)
-    return text + (isa<scf::ForallOp>(op) ? "grid" : op->getName().getStringRef()).str();
+    return text +
+           (isa<scf::ForallOp>(op) ? "grid" : op->getName().getStringRef())
+               .str();
   os << (nest->reduces() ? "reduction" : "elementwise");
   for (unsigned loop : llvm::seq(nest->numLoops())) {
     os << (loop == nest->numParallel ? " over " : loop == 0 ? " " : "x");
@@ -47,11 +49,16 @@ struct MarkUnits : PassWrapper<MarkUnits, OperationPass<ModuleOp>> {
       return WalkResult::skip();
     });
     auto top = OpBuilder::atBlockBegin(module.getBody());
-    auto enter = LLVM::LLVMFuncOp::create(top, module.getLoc(), kEnterUnitSymbol,
-        LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(&getContext()), LLVM::LLVMPointerType::get(&getContext())));
+    auto enter = LLVM::LLVMFuncOp::create(
+        top, module.getLoc(), kEnterUnitSymbol,
+        LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(&getContext()),
+                                    LLVM::LLVMPointerType::get(&getContext())));
     for (auto [number, unit] : llvm::enumerate(units)) {
       ScalarBuilder b(unit);
-      b.make<LLVM::CallOp>(enter, LLVM::createGlobalString(b.getLoc(), b, ("__tile_unit" + Twine(number)).str(), describe(unit) + '\0', LLVM::Linkage::Private));
+      b.make<LLVM::CallOp>(
+          enter, LLVM::createGlobalString(
+                     b.getLoc(), b, ("__tile_unit" + Twine(number)).str(),
+                     describe(unit) + '\0', LLVM::Linkage::Private));
     }
   }
 };

@@ -196,7 +196,8 @@ static LogicalResult checkOptions(MLIRContext *context,
   if (options.benchmark && (isForeign(target) || options.compile.emulate))
     return emitError(loc, "--benchmark needs --target=host or reference, or a "
                           "GPU; an emulator's time means nothing");
-  if (options.compile.profile && target != Target::Host && target != Target::Reference)
+  if (options.compile.profile && target != Target::Host &&
+      target != Target::Reference)
     return emitError(loc, "--profile needs --target=host or reference");
   if (options.collectStats && target == Target::Neon)
     return emitError(loc, "--stats does not count on --target=neon");
@@ -250,8 +251,7 @@ LogicalResult tile::runAtEach(ArrayRef<unsigned> vlens, func::FuncOp entry,
            << entry.getName()
            << "' is already bound to buffers; run the source that it came from";
   if ((given.benchmark || given.compile.profile) && prints(entry))
-    return emitError(entry.getLoc(),
-                     "cannot time a kernel that prints");
+    return emitError(entry.getLoc(), "cannot time a kernel that prints");
   Executable executable;
   for (unsigned vlen : vlens) {
     RunOptions options = given;

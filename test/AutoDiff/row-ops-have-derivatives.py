@@ -18,20 +18,32 @@ def check(body, result, x, linear, extra=(), arguments=""):
     tangent = whole(*x.shape)
     seed = whole(*np.shape(linear(tangent)))
     gradient = [(linear(unit.reshape(x.shape)) * seed).sum() for unit in np.eye(x.size, dtype=np.float32)]
-    for mode, last, expected in (("jvp", tangent, linear(tangent)), ("vjp", seed, np.reshape(gradient, x.shape))):
+    for mode, last, expected in (
+        ("jvp", tangent, linear(tangent)),
+        ("vjp", seed, np.reshape(gradient, x.shape)),
+    ):
         derived = kernels.tool("tile-opt", f"--tile-{mode}=func=f wrt=0", source=source)
         for target in ("--target=host", "--target=nvvm"):
-            outputs, _ = kernels.run(derived, [x, *extra, last], 1 + (mode == "jvp"), f"--entry=f_{mode} {target}")
+            outputs, _ = kernels.run(
+                derived, [x, *extra, last], 1 + (mode == "jvp"), f"--entry=f_{mode} {target}"
+            )
             assert np.array_equal(outputs[-1], expected), (body, mode, target, outputs[-1], expected)
 
 
 x = np.float32([[1, 7, 7, 2], [7, 0, 7, -3], [5, 0, 6, 1]])
 ties = x == x.max(axis=1, keepdims=True)
-check(f"%r = tile.amax %x axis 1 : {M} -> tensor<?xf32>", "tensor<?xf32>", x, lambda t: (t * ties).sum(1) / ties.sum(1))
+check(
+    f"%r = tile.amax %x axis 1 : {M} -> tensor<?xf32>",
+    "tensor<?xf32>",
+    x,
+    lambda t: (t * ties).sum(1) / ties.sum(1),
+)
 check(f"%r = tile.amax %x : {M} -> f32", "f32", x, lambda t: t[x == 7].mean())
 lows = x == x.min(axis=0)
 row = "tensor<1x?xf32>"
-check(f"%r = tile.amin %x axis 0 keep : {M} -> {row}", row, x, lambda t: ((t * lows).sum(0) / lows.sum(0))[None])
+check(
+    f"%r = tile.amin %x axis 0 keep : {M} -> {row}", row, x, lambda t: ((t * lows).sum(0) / lows.sum(0))[None]
+)
 column = "tensor<?x1xf32>"
 check(f"%r = tile.sum %x axis 1 keep : {M} -> {column}", column, x, lambda t: t.sum(1, keepdims=True))
 for axis in (0, 1):

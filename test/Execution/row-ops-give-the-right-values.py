@@ -26,7 +26,9 @@ x[0], x[1, :90] = np.nan, np.nan
 for name in ("max", "min"):
     place = function({"%x": MATRIX}, f"arg{name} {{}} axis 1", "tensor<?xi64>")
     kernels.check(place, [x], [numerics.place_of(name, x, 1)])
-kernels.check(function({"%x": MATRIX}, "amax {} axis 1", "tensor<?xf32>"), [x], [numerics.extreme("max", x, 1)])
+kernels.check(
+    function({"%x": MATRIX}, "amax {} axis 1", "tensor<?xf32>"), [x], [numerics.extreme("max", x, 1)]
+)
 kernels.refuses(place, [x[:, :0]], "'tile.argmin' op axis is empty")
 
 gather = function({"%x": MATRIX, "%i": "tensor<?xi32>"}, "gather {} axis 0", MATRIX)

@@ -20,7 +20,11 @@ softmax, attention = kernels.example("softmax"), kernels.example("attention")
 x = kernels.random(rng, (257, 1024))
 check(softmax, [x])
 lines = 2 * x.nbytes // 64
-assert kernels.stats(softmax, [x])["L2 misses"] < 1.1 * lines < kernels.stats(softmax, [x], "--no-fuse")["L2 misses"]
+assert (
+    kernels.stats(softmax, [x])["L2 misses"]
+    < 1.1 * lines
+    < kernels.stats(softmax, [x], "--no-fuse")["L2 misses"]
+)
 
 q, k, v = (kernels.random(rng, shape) for shape in ((211, 8), (300, 8), (300, 9)))
 lowered = check(attention, [q, k, v, np.float32(0.3)])
@@ -34,6 +38,7 @@ assert not re.search(r"alloc.*<2x211x211", check(static, inputs))
 
 # Each output needs a whole column of the normalized rows, so that sum cannot join them.
 across = softmax.replace(
-    "return %y", "%s = tile.sum %y axis 0 : !m -> tensor<?xf32>\n%z = tile.mul %y, %s : !m, tensor<?xf32> -> !m\nreturn %z"
+    "return %y",
+    "%s = tile.sum %y axis 0 : !m -> tensor<?xf32>\n%z = tile.mul %y, %s : !m, tensor<?xf32> -> !m\nreturn %z",
 )
 check(across, [x[:50]])

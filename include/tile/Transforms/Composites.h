@@ -13,8 +13,9 @@ namespace tile {
 void decomposeTileOp(Operation *op);
 
 /// A linalg.generic that makes a tile. `element` gets the map of all its loops.
-Value createTile(ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
-                 function_ref<Value(ScalarBuilder &, StageBuilder &, AffineMap)> element);
+Value createTile(
+    ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
+    function_ref<Value(ScalarBuilder &, StageBuilder &, AffineMap)> element);
 
 } // namespace tile
 

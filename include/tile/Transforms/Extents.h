@@ -28,7 +28,8 @@ SmallVector<Value> createDynamicExtents(OpBuilder &builder, Location loc,
                                         Value array);
 
 /// Every extent; the static ones are attributes, and only they.
-SmallVector<OpFoldResult> mixedExtentsOf(OpBuilder &builder, Location loc, Value array);
+SmallVector<OpFoldResult> mixedExtentsOf(OpBuilder &builder, Location loc,
+                                         Value array);
 
 /// Fails the call unless the two extents are equal; `what` names them in the
 /// message. If both are constants that differ, reports an error on `op`.

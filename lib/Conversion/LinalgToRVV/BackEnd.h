@@ -27,7 +27,8 @@ public:
                        const Schedule &schedule) const override;
   Values emitSteps(ScalarBuilder &b, const Layout &layout,
                    const Schedule &block, Value vl, ArrayRef<Values> addresses,
-                   ValueRange accumulators, cpu::Prefetch upcoming) const override;
+                   ValueRange accumulators,
+                   cpu::Prefetch upcoming) const override;
   void emitLaneOrder(ScalarBuilder &b, Operation *op, const Layout &layout,
                      const Schedule &schedule,
                      const Values &indices) const override;

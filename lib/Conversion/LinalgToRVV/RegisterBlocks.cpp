@@ -44,8 +44,8 @@ static Value stepInRegister(ScalarBuilder &b, Value step, unsigned unroll) {
 
 Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           const Schedule &block, Value vl,
-                          ArrayRef<Values> addresses,
-                          ValueRange accumulators, cpu::Prefetch upcoming) const {
+                          ArrayRef<Values> addresses, ValueRange accumulators,
+                          cpu::Prefetch upcoming) const {
   PipelinedReduction pipeline{
       layout.nest.step, block.vectors, vl, block.unroll, {}, {}};
   pipeline.readsOf.resize(block.rows.front());

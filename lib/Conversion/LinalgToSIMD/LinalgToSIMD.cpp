@@ -13,7 +13,8 @@ namespace tile {
 using namespace tile;
 
 void simd::BackEnd::prepare(Operation *nest) const {
-  expandArith(nest, {/*keepBF16=*/false, machine.convertsF16, /*keepMaxNum=*/false, /*compareOnce=*/true});
+  expandArith(nest, {/*keepBF16=*/false, machine.convertsF16,
+                     /*keepMaxNum=*/false, /*compareOnce=*/true});
 }
 
 std::optional<int64_t> simd::BackEnd::registersOf(Value vector,

@@ -13,18 +13,20 @@ static constexpr uint32_t kIntoSecondCache = 2;
 
 Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           const Schedule &block, Value vl,
-                          ArrayRef<Values> addresses,
-                          ValueRange accumulators, cpu::Prefetch upcoming) const {
+                          ArrayRef<Values> addresses, ValueRange accumulators,
+                          cpu::Prefetch upcoming) const {
   size_t numReads = layout.step.size(), rows = block.rows.front();
   unsigned last = layout.numLoops() - 1;
   size_t perRow = accumulators.size() / rows;
 
-  // The state is the steps left, each read's place, the accumulators and `upcoming`. A
-  // place is an address if the rows share it, and otherwise an offset.
+  // The state is the steps left, each read's place, the accumulators and
+  // `upcoming`. A place is an address if the rows share it, and otherwise an
+  // offset.
   auto step = [&](Values &state, Values shared) {
     Strip strip(b, block.vectors, vl);
     if (upcoming.address) {
-      b.make<LLVM::Prefetch>(state.back(), /*rw=*/0, kIntoSecondCache, /*cache=*/1);
+      b.make<LLVM::Prefetch>(state.back(), /*rw=*/0, kIntoSecondCache,
+                             /*cache=*/1);
       state.back() = offsetBy(b, state.back(), upcoming.stride);
     }
     for (size_t row : llvm::seq(rows)) {

@@ -289,7 +289,8 @@ void Lowering::dotOrSum(std::optional<uint64_t> axis) {
   for (Value operand : op->getOperands())
     terms.push_back(place(operand, loops));
   if (!keepsAxis(op))
-    llvm::erase_if(loops, [&](Loop loop) { return loop.position >= nest.numParallel; });
+    llvm::erase_if(
+        loops, [&](Loop loop) { return loop.position >= nest.numParallel; });
   reduce(getElementTypeOrSelf(resultType()), std::nullopt, terms,
          placeResult(loops));
 }

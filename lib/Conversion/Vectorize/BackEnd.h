@@ -51,8 +51,8 @@ public:
   /// The accumulators are those of the first row, then of the next.
   virtual Values emitSteps(ScalarBuilder &b, const Layout &layout,
                            const Schedule &block, Value vl,
-                           ArrayRef<Values> addresses,
-                           ValueRange accumulators, Prefetch upcoming) const = 0;
+                           ArrayRef<Values> addresses, ValueRange accumulators,
+                           Prefetch upcoming) const = 0;
   /// One output of a reduction in the lane order, at these parallel indices.
   virtual void emitLaneOrder(ScalarBuilder &b, Operation *op,
                              const Layout &layout, const Schedule &schedule,

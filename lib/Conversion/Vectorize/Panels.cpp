@@ -256,14 +256,20 @@ void PanelEmitter::fetch(const Layout &piece, std::optional<unsigned> loop,
 
 /// A constant's panels follow one another. While this one is in use, each block
 /// of rows fetches an equal share of the next, so that memory is never idle.
-Prefetch PanelEmitter::upcomingLines(const Layout &panel, Value row, Value rows) {
-  if (variant.panelled.empty() || variant.schedule.vectors.machine().panels.bandBytes == 0)
+Prefetch PanelEmitter::upcomingLines(const Layout &panel, Value row,
+                                     Value rows) {
+  if (variant.panelled.empty() ||
+      variant.schedule.vectors.machine().panels.bandBytes == 0)
     return {};
   const Stream &weights = panel.step[variant.panelled.front()];
   Value steps = panel.extents[stepLoop];
   Value blocks = b.max(b.div(rows, blocking.chunkRows), b.index(1));
-  Value stride = b.min(b.div(b.add(weights.strides.back(), b.sub(blocks, b.index(1))), blocks), b.index(kCacheLine));
-  return {offsetBy(b, weights.advance(b, weights.base, stepLoop, steps), b.mul(b.mul(b.div(row, blocking.chunkRows), steps), stride)), stride};
+  Value stride = b.min(
+      b.div(b.add(weights.strides.back(), b.sub(blocks, b.index(1))), blocks),
+      b.index(kCacheLine));
+  return {offsetBy(b, weights.advance(b, weights.base, stepLoop, steps),
+                   b.mul(b.mul(b.div(row, blocking.chunkRows), steps), stride)),
+          stride};
 }
 
 void PanelEmitter::crossBand(const Layout &band, Value isFirst, Value isLast) {
@@ -284,7 +290,8 @@ void PanelEmitter::crossBand(const Layout &band, Value isFirst, Value isLast) {
     sums.base =
         sums.advance(b, sums.advance(b, sums.base, rowLoop, row), columnLoop,
                      b.mul(number, b.index(variant.panelWidth)));
-    Carry carry{isFirst, isLast, sums, upcomingLines(panel, row, band.extents[rowLoop])};
+    Carry carry{isFirst, isLast, sums,
+                upcomingLines(panel, row, band.extents[rowLoop])};
     emitRegisterBlocks(b, productLayout(panel, *blocking.split, reads),
                        variant.schedule, &carry);
   };

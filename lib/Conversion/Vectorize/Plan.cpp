@@ -139,9 +139,10 @@ void Planner::planLanes(const Schedule &schedule) {
 
 Plan cpu::plan(ScalarBuilder &b, Layout layout, const BackEnd &backEnd,
                WeightPacker *weights) {
-  Axes axes = chooseAxes(layout, backEnd.machine, [&](const Stream &read, unsigned loop) {
-    return weights && weights->canPack(layout, read, loop);
-  });
+  Axes axes = chooseAxes(
+      layout, backEnd.machine, [&](const Stream &read, unsigned loop) {
+        return weights && weights->canPack(layout, read, loop);
+      });
   Plan refusal;
   std::optional<Schedule> schedule =
       chooseSchedule(layout, backEnd, axes, refusal.objection);

@@ -263,9 +263,11 @@ bool BlockPlanner::areColumnsCompact(const SplitStep &split,
   });
 }
 
-bool BlockPlanner::areRowsAdjacent(const SplitStep &split, const Axes &axes) const {
+bool BlockPlanner::areRowsAdjacent(const SplitStep &split,
+                                   const Axes &axes) const {
   return llvm::any_of(split.operands, [&](const Operand &operand) {
-    return operand.loop && operand.loop == axes.row && sourceOf(operand).spacing(axes.row) == Spacing::Unit;
+    return operand.loop && operand.loop == axes.row &&
+           sourceOf(operand).spacing(axes.row) == Spacing::Unit;
   });
 }
 
@@ -280,7 +282,9 @@ Value BlockPlanner::chooseBands(Blocking &blocking, const Axes &axes) {
   blocking.bandWidth = b.index(panelWidth);
   if (panels.bandBytes == 0)
     return never;
-  if (!panelled.empty() || (layout.staticExtent(axes.vector).value_or(INT64_MAX) <= panelWidth && areRowsAdjacent(*blocking.split, axes))) {
+  if (!panelled.empty() ||
+      (layout.staticExtent(axes.vector).value_or(INT64_MAX) <= panelWidth &&
+       areRowsAdjacent(*blocking.split, axes))) {
     // Each step then takes a new line of the rows, which later blocks need too.
     if (areRowsAdjacent(*blocking.split, axes))
       blocking.depth = b.index(kNearBytes * 3 / 4 / panels.lineBytes);

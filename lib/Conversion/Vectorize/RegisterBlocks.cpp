@@ -99,7 +99,9 @@ Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
   SmallVector<Values> addresses;
   for (const Stream &read : layout.step)
     addresses.push_back(rowAddresses(read, at));
-  return schedule.vectors.backEnd->emitSteps(b, layout, block, vl, addresses, accumulators, carry ? carry->upcoming : Prefetch());
+  return schedule.vectors.backEnd->emitSteps(
+      b, layout, block, vl, addresses, accumulators,
+      carry ? carry->upcoming : Prefetch());
 }
 
 Values BlockEmitter::start() {

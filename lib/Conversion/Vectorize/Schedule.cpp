@@ -115,25 +115,31 @@ costOfVectorizing(const Layout &layout, unsigned loop,
 
 /// A product's time over that of its FMAs, with full strips of a fixed length.
 /// Null unless its extents are static, and its rows share a vector.
-static std::optional<double> costOfProduct(const Layout &layout, const VectorMachine &machine, unsigned loop,
-                  function_ref<bool(const Stream &, unsigned)> canPack) {
+static std::optional<double>
+costOfProduct(const Layout &layout, const VectorMachine &machine, unsigned loop,
+              function_ref<bool(const Stream &, unsigned)> canPack) {
   // In FMAs: a vector's gather or scatter, and its copy into a panel.
   constexpr double kScattered = 40, kPacked = 8;
   // Only a constant's next panel is fetched ahead.
   constexpr double kUnfetched = 1.1;
   std::optional<unsigned> rowLoop = rowLoopFor(layout, loop);
-  auto extent = [&](unsigned each) { return static_cast<double>(layout.staticExtent(each).value_or(0)); };
+  auto extent = [&](unsigned each) {
+    return static_cast<double>(layout.staticExtent(each).value_or(0));
+  };
   if (!rowLoop || layout.numLoops() != layout.numParallel + 1 ||
       extent(loop) * extent(*rowLoop) * extent(layout.numParallel) == 0)
     return std::nullopt;
   double cost = 1;
   for (const Stream &read : layout.step)
     if (read.spacing(loop) != Spacing::Invariant && !canPack(read, loop))
-      cost = kUnfetched + (read.spacing(loop) == Spacing::Unit ? 1 : 2) * kPacked / extent(*rowLoop);
-  for (const Stream &stream : llvm::concat<const Stream>(layout.start, layout.finish, layout.writes))
+      cost = kUnfetched + (read.spacing(loop) == Spacing::Unit ? 1 : 2) *
+                              kPacked / extent(*rowLoop);
+  for (const Stream &stream :
+       llvm::concat<const Stream>(layout.start, layout.finish, layout.writes))
     if (stream.spacing(loop) == Spacing::Strided)
       cost += kScattered / extent(layout.numParallel);
-  auto lanes = static_cast<double>(machine.registerBits) / 8 / static_cast<double>(bytesOf(layout.nest.accumulatorType()));
+  auto lanes = static_cast<double>(machine.registerBits) / 8 /
+               static_cast<double>(bytesOf(layout.nest.accumulatorType()));
   return cost * std::ceil(extent(loop) / lanes) * lanes / extent(loop);
 }
 
@@ -148,8 +154,11 @@ Axes cpu::chooseAxes(const Layout &layout, const VectorMachine &machine,
       best = loop;
   std::optional<unsigned> rows = rowLoopFor(layout, best);
   // Strided outputs can be worth it, for the sake of weights that are packed.
-  if (rows && !machine.hasVectorLength && llvm::any_of(layout.step, [&](const Stream &read) { return canPack(read, *rows); })) {
-    std::optional<double> turned = costOfProduct(layout, machine, *rows, canPack);
+  if (rows && !machine.hasVectorLength &&
+      llvm::any_of(layout.step,
+                   [&](const Stream &read) { return canPack(read, *rows); })) {
+    std::optional<double> turned =
+        costOfProduct(layout, machine, *rows, canPack);
     if (turned && turned < costOfProduct(layout, machine, best, canPack))
       best = *rows;
   }

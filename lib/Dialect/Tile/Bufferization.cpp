@@ -93,7 +93,8 @@ struct LoadModel : BufferizableOpInterface::ExternalModel<LoadModel, LoadOp> {
                           BufferizationState &) const {
     auto load = cast<LoadOp>(op);
     if (load.getPadding())
-      return op->emitOpError("must lose its padding first; run --tile-decompose-input");
+      return op->emitOpError(
+          "must lose its padding first; run --tile-decompose-input");
     FailureOr<Value> snapshot = createSnapshot(
         rewriter, op, createView(rewriter, load, load.getType()), options);
     if (failed(snapshot))

@@ -61,16 +61,19 @@ ParseResult LoadOp::parse(OpAsmParser &parser, OperationState &state) {
   state.addTypes(tile);
   Type element = getElementTypeOrSelf(tile);
   if (isPadded && element.isIndex())
-    return parser.emitError(padding.location, "a tile of indices takes no 'pad'");
+    return parser.emitError(padding.location,
+                            "a tile of indices takes no 'pad'");
   return failure(
       parser.resolveOperand(buffer, source, state.operands) ||
-      parser.resolveOperands(offsets, parser.getBuilder().getIndexType(), state.operands) ||
+      parser.resolveOperands(offsets, parser.getBuilder().getIndexType(),
+                             state.operands) ||
       (isPadded && parser.resolveOperand(padding, element, state.operands)));
 }
 
 void LoadOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getBuffer();
-  if (ValueRange offsets = getOffsets().drop_back(getPadding() ? 1 : 0); !offsets.empty())
+  if (ValueRange offsets = getOffsets().drop_back(getPadding() ? 1 : 0);
+      !offsets.empty())
     printer << '[' << offsets << ']';
   if (getPadding())
     printer << " pad " << getPadding();
@@ -85,7 +88,8 @@ LogicalResult LoadOp::verify() {
   if (getPadding() && offsets.empty())
     return emitOpError("has nothing to pad without offsets");
   if (getPadding() && getPadding().getType() != getType().getElementType())
-    return emitOpError("cannot pad ") << getType() << " with " << getPadding().getType();
+    return emitOpError("cannot pad ")
+           << getType() << " with " << getPadding().getType();
   return verifyWindow(*this, getType(), getBuffer().getType(), offsets.size());
 }
 

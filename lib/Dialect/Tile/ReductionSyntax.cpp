@@ -16,16 +16,20 @@ static bool hasRankOfTerms(Type result, TypeRange operands) {
 }
 
 bool tile::keepsAxis(Operation *reduction) {
-  return reduction->getAttr(kAxis) && hasRankOfTerms(reduction->getResultTypes()[0], reduction->getOperandTypes());
+  return reduction->getAttr(kAxis) &&
+         hasRankOfTerms(reduction->getResultTypes()[0],
+                        reduction->getOperandTypes());
 }
 
-static ParseResult parseReduction(OpAsmParser &parser, OperationState &state, int numOperands) {
+static ParseResult parseReduction(OpAsmParser &parser, OperationState &state,
+                                  int numOperands) {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   if (parser.parseOperandList(operands, numOperands))
     return failure();
   IntegerAttr axis;
   if (succeeded(parser.parseOptionalKeyword(kAxis)) &&
-      parser.parseAttribute(axis, parser.getBuilder().getI64Type(), kAxis, state.attributes))
+      parser.parseAttribute(axis, parser.getBuilder().getI64Type(), kAxis,
+                            state.attributes))
     return failure();
   SMLoc place = parser.getCurrentLocation();
   bool keeps = succeeded(parser.parseOptionalKeyword("keep"));
@@ -33,13 +37,17 @@ static ParseResult parseReduction(OpAsmParser &parser, OperationState &state, in
     return parser.emitError(place, "needs an 'axis' to keep");
   SmallVector<Type> types;
   Type result;
-  if (parser.parseOptionalAttrDict(state.attributes) || parser.parseColonTypeList(types) || parser.parseArrow() ||
-      parser.parseType(result) || parser.resolveOperands(operands, types, place, state.operands))
+  if (parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonTypeList(types) || parser.parseArrow() ||
+      parser.parseType(result) ||
+      parser.resolveOperands(operands, types, place, state.operands))
     return failure();
   state.addTypes(result);
   if (axis && keeps != hasRankOfTerms(result, types))
     return parser.emitError(place, "has the result type ")
-           << result << (keeps ? ", but 'keep' leaves the rank as it is" : ", but the axis stays only with 'keep'");
+           << result
+           << (keeps ? ", but 'keep' leaves the rank as it is"
+                     : ", but the axis stays only with 'keep'");
   return success();
 }
 
@@ -51,10 +59,10 @@ static void printReduction(OpAsmPrinter &printer, Operation *op) {
   printer << " : " << op->getOperandTypes() << " -> " << op->getResultTypes();
 }
 
-#define TILE_REDUCTION_SYNTAX(Op, numOperands) \
-  ParseResult Op::parse(OpAsmParser &parser, OperationState &state) { \
-    return parseReduction(parser, state, numOperands); \
-  } \
+#define TILE_REDUCTION_SYNTAX(Op, numOperands)                                 \
+  ParseResult Op::parse(OpAsmParser &parser, OperationState &state) {          \
+    return parseReduction(parser, state, numOperands);                         \
+  }                                                                            \
   void Op::print(OpAsmPrinter &printer) { printReduction(printer, *this); }
 
 TILE_REDUCTION_SYNTAX(DotOp, 2)

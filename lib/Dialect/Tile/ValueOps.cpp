@@ -98,10 +98,13 @@ static LogicalResult verifyReduction(Operation *op, Type terms,
   if (axis && keepsAxis(op)) {
     shape.insert(shape.begin() + *axis, 1);
     if (shapeOf(op->getResultTypes()[0])[*axis] != 1)
-      return op->emitOpError("keeps its axis as a static 1, but has the result type ") << op->getResultTypes()[0];
+      return op->emitOpError(
+                 "keeps its axis as a static 1, but has the result type ")
+             << op->getResultTypes()[0];
   }
   element = element ? element : getElementTypeOrSelf(reduced);
-  return verifyResult(op, shape.empty() ? element : RankedTensorType::get(shape, element));
+  return verifyResult(
+      op, shape.empty() ? element : RankedTensorType::get(shape, element));
 }
 
 static LogicalResult verifyMatrix(Operation *op, Type type) {
@@ -183,7 +186,9 @@ LogicalResult SumOp::verify() {
 static LogicalResult verifyExtreme(Operation *op, IntegerAttr axis) {
   Type input = op->getOperandTypes()[0];
   return verifyReduction(op, input, axis,
-                         isa<AmaxOp, AminOp>(op) ? getElementTypeOrSelf(input) : IntegerType::get(op->getContext(), 64));
+                         isa<AmaxOp, AminOp>(op)
+                             ? getElementTypeOrSelf(input)
+                             : IntegerType::get(op->getContext(), 64));
 }
 
 LogicalResult AmaxOp::verify() { return verifyExtreme(*this, getAxisAttr()); }
@@ -195,18 +200,21 @@ LogicalResult CumsumOp::verify() {
   RankedTensorType input = getInput().getType();
   if (failed(verifyAxis(*this, input, getAxisAttr().getInt())))
     return failure();
-  return verifyResult(*this, input.clone(accumulatorType(input.getElementType())));
+  return verifyResult(*this,
+                      input.clone(accumulatorType(input.getElementType())));
 }
 
 LogicalResult GatherOp::verify() {
-  RankedTensorType table = getTable().getType(), indices = getIndices().getType();
+  RankedTensorType table = getTable().getType(),
+                   indices = getIndices().getType();
   int64_t axis = getAxisAttr().getInt();
   if (failed(verifyAxis(*this, table, axis)))
     return failure();
   if (!indices.getElementType().isInteger())
     return emitOpError("needs integer indices, but got ") << indices;
   Shape shape(table.getShape());
-  shape.insert(shape.erase(shape.begin() + axis), indices.getShape().begin(), indices.getShape().end());
+  shape.insert(shape.erase(shape.begin() + axis), indices.getShape().begin(),
+               indices.getShape().end());
   return verifyResult(*this, table.clone(shape));
 }
 

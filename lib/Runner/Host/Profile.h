@@ -10,7 +10,8 @@ namespace tile {
 /// What `kEnterUnitSymbol` stands for.
 void enterUnit(const char *description);
 
-/// Calls `once` for about a second, and gives each unit its least time in a call.
+/// Calls `once` for about a second, and gives each unit its least time in a
+/// call.
 void profileCalls(function_ref<void()> once, RunResult &result);
 
 } // namespace tile

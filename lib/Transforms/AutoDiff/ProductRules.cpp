@@ -36,7 +36,8 @@ template <typename Op>
 static Value seedOfTerms(Op op, Sweep &sweep) {
   Value seed = sweep.get(op);
   auto axis = static_cast<int64_t>(op.getAxis().value_or(0));
-  return axis == 0 || keepsAxis(op) ? seed : sweep.builder().insertAxis(seed, axis);
+  return axis == 0 || keepsAxis(op) ? seed
+                                    : sweep.builder().insertAxis(seed, axis);
 }
 
 static void sumAdjoint(SumOp op, Sweep &sweep) {

@@ -36,7 +36,9 @@ template <typename Op>
 static void extremeTangent(Op op, Sweep &sweep) {
   TileBuilder &b = sweep.builder();
   auto [mask, count] = findTies(b, op);
-  sweep.add(op, b.over(sumLike(b, op, b.where(mask, sweep.getOrZeros(op.getInput()))), count));
+  sweep.add(
+      op, b.over(sumLike(b, op, b.where(mask, sweep.getOrZeros(op.getInput()))),
+                 count));
 }
 
 template <typename Op>
@@ -52,36 +54,51 @@ static void cumsumAdjoint(CumsumOp op, Sweep &sweep) {
   Value seed = sweep.get(op);
   int64_t axis = op.getAxisAttr().getInt();
   Value last = b.sub(createExtent(b, b.getLoc(), seed, axis), b.index(1));
-  Value backwards = createTile(b, b.extentsOf(seed)[axis], [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) -> Value {
-    return inside.make<arith::IndexCastOp>(b.getI64Type(), inside.sub(last, stage.read(nullptr, all)));
-  });
-  auto reversed = [&](Value tile) -> Value { return b.make<GatherOp>(tile.getType(), tile, backwards, axis); };
-  sweep.add(op.getInput(), reversed(b.make<CumsumOp>(seed.getType(), reversed(seed), axis)));
+  Value backwards = createTile(
+      b, b.extentsOf(seed)[axis],
+      [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) -> Value {
+        return inside.make<arith::IndexCastOp>(
+            b.getI64Type(), inside.sub(last, stage.read(nullptr, all)));
+      });
+  auto reversed = [&](Value tile) -> Value {
+    return b.make<GatherOp>(tile.getType(), tile, backwards, axis);
+  };
+  sweep.add(op.getInput(),
+            reversed(b.make<CumsumOp>(seed.getType(), reversed(seed), axis)));
 }
 
-/// Adds the slices of `seed` to `sums`, for all the indices that start with `at`.
-static Value scatter(TileBuilder &b, GatherOp op, Value seed, Value sums, Values at) {
+/// Adds the slices of `seed` to `sums`, for all the indices that start with
+/// `at`.
+static Value scatter(TileBuilder &b, GatherOp op, Value seed, Value sums,
+                     Values at) {
   Value indices = op.getIndices();
-  if (auto dim = static_cast<int64_t>(at.size()); dim < op.getIndices().getType().getRank())
-    return b.loop(b.index(0), createExtent(b, b.getLoc(), indices, dim), b.index(1), sums, [&](Value i, ValueRange carried) {
-      at.push_back(i);
-      return Values{scatter(b, op, seed, carried[0], at)};
-    })[0];
+  if (auto dim = static_cast<int64_t>(at.size());
+      dim < op.getIndices().getType().getRank())
+    return b.loop(b.index(0), createExtent(b, b.getLoc(), indices, dim),
+                  b.index(1), sums, [&](Value i, ValueRange carried) {
+                    at.push_back(i);
+                    return Values{scatter(b, op, seed, carried[0], at)};
+                  })[0];
 
   using Numbers = SmallVector<OpFoldResult>;
   int64_t axis = op.getAxisAttr().getInt();
   Numbers extents = b.extentsOf(sums);
   extents.erase(extents.begin() + axis);
-  auto type = RankedTensorType::get(decomposeMixedValues(extents).first, getElementTypeOrSelf(sums));
+  auto type = RankedTensorType::get(decomposeMixedValues(extents).first,
+                                    getElementTypeOrSelf(sums));
   auto sliceOf = [&](Value whole, ValueRange place) {
     Numbers offsets(extents.size(), b.getIndexAttr(0)), sizes = extents;
     offsets.insert(offsets.begin() + axis, place.begin(), place.end());
     sizes.insert(sizes.begin() + axis, place.size(), b.getIndexAttr(1));
-    return b.make<tensor::ExtractSliceOp>(type, whole, offsets, sizes, Numbers(sizes.size(), b.getIndexAttr(1)));
+    return b.make<tensor::ExtractSliceOp>(
+        type, whole, offsets, sizes, Numbers(sizes.size(), b.getIndexAttr(1)));
   };
-  Value index = b.make<arith::IndexCastOp>(b.getIndexType(), b.make<tensor::ExtractOp>(indices, at));
+  Value index = b.make<arith::IndexCastOp>(
+      b.getIndexType(), b.make<tensor::ExtractOp>(indices, at));
   tensor::ExtractSliceOp old = sliceOf(sums, index);
-  return b.make<tensor::InsertSliceOp>(b.plus(old, sliceOf(seed, at)), sums, old.getMixedOffsets(), old.getMixedSizes(), old.getMixedStrides());
+  return b.make<tensor::InsertSliceOp>(
+      b.plus(old, sliceOf(seed, at)), sums, old.getMixedOffsets(),
+      old.getMixedSizes(), old.getMixedStrides());
 }
 
 static void gatherAdjoint(GatherOp op, Sweep &sweep) {
@@ -90,7 +107,8 @@ static void gatherAdjoint(GatherOp op, Sweep &sweep) {
   // The declared type may be more or less static than the operands make it.
   Shape shape(shapeOf(table.getType()));
   llvm::ArrayRef<int64_t> named = op.getIndices().getType().getShape();
-  shape.insert(shape.erase(shape.begin() + op.getAxis()), named.begin(), named.end());
+  shape.insert(shape.erase(shape.begin() + op.getAxis()), named.begin(),
+               named.end());
   Value seed = b.fold<tensor::CastOp>(op.getType().clone(shape), sweep.get(op));
   sweep.set(table, scatter(b, op, seed, sweep.getOrZeros(table), {}));
 }

@@ -55,11 +55,11 @@ void tile::registerDerivativeRules(DialectRegistry &registry) {
                             arith::ArithDialect *, math::MathDialect *,
                             memref::MemRefDialect *, scf::SCFDialect *,
                             tensor::TensorDialect *) {
-    attachLocallyConstant<CompareOp, ArgmaxOp, ArgminOp, arith::CmpFOp, arith::CmpIOp,
-                          arith::FPToSIOp, arith::FPToUIOp, math::CeilOp,
-                          math::FloorOp, math::RoundOp, math::RoundEvenOp,
-                          math::TruncOp, memref::DimOp, tensor::DimOp>(
-        *context);
+    attachLocallyConstant<CompareOp, ArgmaxOp, ArgminOp, arith::CmpFOp,
+                          arith::CmpIOp, arith::FPToSIOp, arith::FPToUIOp,
+                          math::CeilOp, math::FloorOp, math::RoundOp,
+                          math::RoundEvenOp, math::TruncOp, memref::DimOp,
+                          tensor::DimOp>(*context);
     attachElementwiseRules(*context);
     attachProductRules(*context);
     attachRowRules(*context);

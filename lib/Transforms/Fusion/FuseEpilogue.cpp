@@ -334,23 +334,27 @@ static void detachFromProducers(Operation *op) {
   op->erase();
 }
 
-/// Gives each consumer its own copy of an op that only widens, since reading the
-/// narrow array again is cheaper than storing the wide one.
+/// Gives each consumer its own copy of an op that only widens, since reading
+/// the narrow array again is cheaper than storing the wide one.
 static void repeatWidening(linalg::GenericOp op) {
   std::optional<Nest> nest = readFusable(op);
   if (!nest || nest->reduces() || op.getNumResults() != 1 || op->hasOneUse() ||
-      !llvm::all_of(nest->finish.computation(), llvm::IsaPred<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>) ||
+      !llvm::all_of(
+          nest->finish.computation(),
+          llvm::IsaPred<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>) ||
       nest->finish.computation().size() != 1)
     return;
   SetVector<Operation *> users(op->user_begin(), op->user_end());
   auto wouldFuse = [&](Operation *user) {
     std::optional<Nest> consumer = readFusable(user);
-    return consumer && user->getBlock() == op->getBlock() && (!consumer->reduces() || streams(*consumer));
+    return consumer && user->getBlock() == op->getBlock() &&
+           (!consumer->reduces() || streams(*consumer));
   };
   if (!llvm::all_of(users, wouldFuse))
     return;
   for (Operation *user : users)
-    user->replaceUsesOfWith(op.getResult(0), OpBuilder(user).clone(*op)->getResult(0));
+    user->replaceUsesOfWith(op.getResult(0),
+                            OpBuilder(user).clone(*op)->getResult(0));
 }
 
 namespace {

@@ -1,6 +1,6 @@
 // Neighbouring nests share a loop if each takes only the rows of the others'
-// buffers that go with its own. They then run block by block, while the rows are
-// in the first cache, and a temporary needs only a block's worth:
+// buffers that go with its own. They then run block by block, while the rows
+// are in the first cache, and a temporary needs only a block's worth:
 //
 //   for each block of rows
 //     scores = q k'        only if scores is then needed nowhere else
@@ -9,9 +9,9 @@
 //     total  = sum of each row of e
 //     out    = (e / total) v
 //
-// A chain needs a reduction along its rows; elementwise ops alone have been fused
-// already. It may have a product at each end, whose other operand every block
-// reads again, and then its blocks are tall enough to pay for that.
+// A chain needs a reduction along its rows; elementwise ops alone have been
+// fused already. It may have a product at each end, whose other operand every
+// block reads again, and then its blocks are tall enough to pay for that.
 
 #include "tile/Transforms/Passes.h"
 
@@ -93,24 +93,31 @@ static int64_t staticExtent(const Nest &nest, unsigned loop) {
 }
 
 static auto arraysOf(const Member &member) {
-  return llvm::filter_to_vector(member.nest.accesses(), std::mem_fn(&Access::isArray));
+  return llvm::filter_to_vector(member.nest.accesses(),
+                                std::mem_fn(&Access::isArray));
 }
 
 /// Whether a step reads elements that other outputs read too, and nothing new.
 static bool isProduct(const Member &member) {
   const Nest &nest = member.nest;
-  return nest.reduces() && llvm::none_of(nest.step.reads, [&](const Access &read) {
-    return read.isArray() && llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
-      return read.map.isFunctionOfDim(loop) || staticExtent(nest, loop) == 1;
-    });
-  });
+  return nest.reduces() &&
+         llvm::none_of(nest.step.reads, [&](const Access &read) {
+           return read.isArray() &&
+                  llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
+                    return read.map.isFunctionOfDim(loop) ||
+                           staticExtent(nest, loop) == 1;
+                  });
+         });
 }
 
 /// Records where `loop` runs in each of the member's buffers, unless that
 /// disagrees with what is known of one that matters.
-static bool bind(Row &row, const Member &member, unsigned loop, function_ref<Value(Value)> nameOf, function_ref<bool(Value)> matters) {
+static bool bind(Row &row, const Member &member, unsigned loop,
+                 function_ref<Value(Value)> nameOf,
+                 function_ref<bool(Value)> matters) {
   for (const Access *access : arraysOf(member)) {
-    std::optional<unsigned> dim = access->map.getResultPosition(getAffineDimExpr(loop, member.op->getContext()));
+    std::optional<unsigned> dim = access->map.getResultPosition(
+        getAffineDimExpr(loop, member.op->getContext()));
     if (!dim && matters(access->array))
       return false;
     auto [known, isNew] = row.dims.try_emplace(nameOf(access->array), dim);
@@ -119,25 +126,32 @@ static bool bind(Row &row, const Member &member, unsigned loop, function_ref<Val
     if (known->second != dim)
       known->second.reset();
   }
-  // Short pieces of a buffer's contiguous dimension would waste its cache lines.
+  // Short pieces of a buffer's contiguous dimension would waste its cache
+  // lines.
   row.loops.push_back(loop);
   return llvm::none_of(member.nest.step.reads, [&](const Access &read) {
-    return read.isArray() && read.map.getNumResults() > 1 && read.map.getResults().back().isFunctionOfDim(loop);
+    return read.isArray() && read.map.getNumResults() > 1 &&
+           read.map.getResults().back().isFunctionOfDim(loop);
   });
 }
 
 bool Chain::isWritten(Value buffer, const Member &next) const {
   auto writes = [&](const Member *member) {
-    return llvm::any_of(member->nest.finish.writes, [&](const Access &write) { return nameOf(write.array) == nameOf(buffer); });
+    return llvm::any_of(member->nest.finish.writes, [&](const Access &write) {
+      return nameOf(write.array) == nameOf(buffer);
+    });
   };
   return writes(&next) || llvm::any_of(members, writes);
 }
 
 Chain::Chain(const Member &first, const Twins &twins) : twins(&twins) {
   for (AffineExpr index : first.nest.finish.writes.front().map.getResults())
-    if (auto loop = dyn_cast<AffineDimExpr>(index); loop && staticExtent(first.nest, loop.getPosition()) != 1)
-      if (Row row; bind(row, first, loop.getPosition(), [&](Value buffer) { return nameOf(buffer); },
-               [&](Value buffer) { return isWritten(buffer, first); }))
+    if (auto loop = dyn_cast<AffineDimExpr>(index);
+        loop && staticExtent(first.nest, loop.getPosition()) != 1)
+      if (Row row; bind(
+              row, first, loop.getPosition(),
+              [&](Value buffer) { return nameOf(buffer); },
+              [&](Value buffer) { return isWritten(buffer, first); }))
         rows.push_back(std::move(row));
   members.push_back(&first);
 }
@@ -150,7 +164,8 @@ bool Chain::overlapsUnseen(const Member &next) const {
   for (Value written : all)
     for (Value other : all)
       if (nameOf(written) != nameOf(other) && isWritten(written, next) &&
-          (mayShareRoot(written, other) || nameOf(rootOf(written)) == nameOf(rootOf(other))))
+          (mayShareRoot(written, other) ||
+           nameOf(rootOf(written)) == nameOf(rootOf(other))))
         return true;
   return false;
 }
@@ -159,10 +174,13 @@ bool Chain::overlapsUnseen(const Member &next) const {
 bool Chain::extend(Row &row, const Member &next) const {
   for (const Access *access : arraysOf(next)) {
     std::optional<unsigned> dim = row.dims.lookup(nameOf(access->array));
-    auto loop = dim ? dyn_cast<AffineDimExpr>(access->map.getResult(*dim)) : nullptr;
+    auto loop =
+        dim ? dyn_cast<AffineDimExpr>(access->map.getResult(*dim)) : nullptr;
     if (loop && loop.getPosition() < next.nest.numParallel)
-      return bind(row, next, loop.getPosition(), [&](Value buffer) { return nameOf(buffer); },
-                  [&](Value buffer) { return isWritten(buffer, next); });
+      return bind(
+          row, next, loop.getPosition(),
+          [&](Value buffer) { return nameOf(buffer); },
+          [&](Value buffer) { return isWritten(buffer, next); });
   }
   return false;
 }
@@ -189,19 +207,25 @@ SetVector<Value> Chain::buffers() const {
 
 /// A temporary of this block that the chain writes, and nothing else touches.
 bool Chain::isInternal(Value buffer) const {
-  return buffer.getDefiningOp<memref::AllocOp>() && buffer.getParentBlock() == members.front()->op->getBlock() &&
+  return buffer.getDefiningOp<memref::AllocOp>() &&
+         buffer.getParentBlock() == members.front()->op->getBlock() &&
          isWritten(buffer, *members.front()) &&
          llvm::all_of(buffer.getUsers(), [&](Operation *user) {
-           return llvm::any_of(members, [&](const Member *member) { return member->op == user; });
+           return llvm::any_of(members, [&](const Member *member) {
+             return member->op == user;
+           });
          });
 }
 
 /// For one iteration of each of the `fixed` loops.
-Value Chain::bytesOf(ScalarBuilder &b, Value buffer, ArrayRef<Row> fixed) const {
+Value Chain::bytesOf(ScalarBuilder &b, Value buffer,
+                     ArrayRef<Row> fixed) const {
   auto type = cast<MemRefType>(buffer.getType());
   Value bytes = b.index(storedBytes(type.getElementType()));
   for (unsigned dim : llvm::seq<unsigned>(type.getRank()))
-    if (llvm::none_of(fixed, [&](const Row &row) { return row.dims.lookup(nameOf(buffer)) == dim; }))
+    if (llvm::none_of(fixed, [&](const Row &row) {
+          return row.dims.lookup(nameOf(buffer)) == dim;
+        }))
       bytes = b.mul(bytes, createExtent(b, b.getLoc(), buffer, dim));
   return bytes;
 }
@@ -217,7 +241,10 @@ Value Chain::rowsOfBlock(ScalarBuilder &b, ArrayRef<Row> outer) const {
       continue;
     }
     for (const Member *member : members)
-      if (isProduct(*member) && llvm::any_of(member->nest.step.reads, [&](const Access &read) { return read.array == buffer; })) {
+      if (isProduct(*member) &&
+          llvm::any_of(member->nest.step.reads, [&](const Access &read) {
+            return read.array == buffer;
+          })) {
         shared = b.add(shared, bytes);
         rereads = true;
       }
@@ -237,7 +264,8 @@ void Chain::emitBlock(ScalarBuilder &b, ValueRange begins, ValueRange lengths) {
     for (auto [row, length] : llvm::zip(rows, lengths))
       if (std::optional<unsigned> dim = row.dims.lookup(buffer))
         extents[*dim] = getAsOpFoldResult(length);
-    own[buffer] = b.make<memref::AllocOp>(extents, cast<MemRefType>(buffer.getType()).getElementType());
+    own[buffer] = b.make<memref::AllocOp>(
+        extents, cast<MemRefType>(buffer.getType()).getElementType());
   }
   for (auto [i, member] : llvm::enumerate(members)) {
     SmallVector<LoopRange> ranges;
@@ -263,21 +291,28 @@ bool Chain::fuse(bool mayUseGrid) {
   };
   ArrayRef<Row> outer = rows;
   Value size = rowsOfBlock(b, outer);
-  while (outer.size() > 1 && matchPattern(b.lessEqual(extentOf(outer.back()), size), m_One())) {
+  while (outer.size() > 1 &&
+         matchPattern(b.lessEqual(extentOf(outer.back()), size), m_One())) {
     outer = outer.drop_back();
     size = rowsOfBlock(b, outer);
   }
   Values extents = llvm::map_to_vector(outer, extentOf);
-  std::optional<int64_t> extent = getConstantIntValue(extents.back()), wanted = getConstantIntValue(size);
+  std::optional<int64_t> extent = getConstantIntValue(extents.back()),
+                         wanted = getConstantIntValue(size);
   if (extent && wanted) {
     if (*extent <= *wanted && outer.size() == 1)
       return false;
-    size = b.index(evenBlockSize(*extent, std::min(*wanted, *extent), *wanted / 3));
+    size = b.index(
+        evenBlockSize(*extent, std::min(*wanted, *extent), *wanted / 3));
   }
   Values sizes(outer.size(), b.index(1));
   sizes.back() = size;
-  auto internal = llvm::filter_to_vector(buffers(), [&](Value buffer) { return isInternal(buffer); });
-  forEachBlock(b, extents, sizes, mayUseGrid, [&](ValueRange begins, ValueRange lengths) { emitBlock(b, begins, lengths); });
+  auto internal = llvm::filter_to_vector(
+      buffers(), [&](Value buffer) { return isInternal(buffer); });
+  forEachBlock(b, extents, sizes, mayUseGrid,
+               [&](ValueRange begins, ValueRange lengths) {
+                 emitBlock(b, begins, lengths);
+               });
   for (const Member *member : members)
     member->op->erase();
   for (Value buffer : internal)
@@ -287,21 +322,28 @@ bool Chain::fuse(bool mayUseGrid) {
 }
 
 /// The chain of `stretch` between two products, if each frees a temporary.
-static std::optional<Chain> withProducts(ArrayRef<Member> stretch, const Member &before, const Member &after, const Twins &twins) {
+static std::optional<Chain> withProducts(ArrayRef<Member> stretch,
+                                         const Member &before,
+                                         const Member &after,
+                                         const Twins &twins) {
   Chain chain(before, twins);
   for (const Member &member : stretch)
     if (!chain.append(member))
       return std::nullopt;
   if (!chain.append(after))
     return std::nullopt;
-  auto isInternal = [&](const Access &access) { return access.isArray() && chain.isInternal(access.array); };
-  if (llvm::none_of(before.nest.finish.writes, isInternal) || llvm::none_of(after.nest.step.reads, isInternal))
+  auto isInternal = [&](const Access &access) {
+    return access.isArray() && chain.isInternal(access.array);
+  };
+  if (llvm::none_of(before.nest.finish.writes, isInternal) ||
+      llvm::none_of(after.nest.step.reads, isInternal))
     return std::nullopt;
   return chain;
 }
 
 /// `run` has no other op with effects among it.
-static void fuseChains(ArrayRef<Member> run, const Twins &twins, bool mayUseGrid) {
+static void fuseChains(ArrayRef<Member> run, const Twins &twins,
+                       bool mayUseGrid) {
   const Member *before = nullptr;
   while (!run.empty()) {
     if (isProduct(run.front())) {
@@ -309,12 +351,16 @@ static void fuseChains(ArrayRef<Member> run, const Twins &twins, bool mayUseGrid
       continue;
     }
     Chain rows(run.front(), twins);
-    while (rows.members.size() < run.size() && !isProduct(run[rows.members.size()]) && rows.append(run[rows.members.size()])) {
+    while (rows.members.size() < run.size() &&
+           !isProduct(run[rows.members.size()]) &&
+           rows.append(run[rows.members.size()])) {
     }
     ArrayRef<Member> stretch = run.take_front(rows.members.size());
     run = run.drop_front(stretch.size());
     const Member *earlier = std::exchange(before, nullptr);
-    if (llvm::none_of(stretch, [](const Member &member) { return member.nest.reduces(); }))
+    if (llvm::none_of(stretch, [](const Member &member) {
+          return member.nest.reduces();
+        }))
       continue;
     std::optional<Chain> whole;
     if (earlier && !run.empty() && isProduct(run.front()))
@@ -338,8 +384,11 @@ static Twins twinsOf(func::FuncOp function) {
   DenseMap<Type, Value> names;
   for (int64_t i = 1; i < pairs.size(); i += 2)
     if (auto input = static_cast<size_t>(pairs[i]); input < arguments.size())
-      twins[arguments[input]] = names.try_emplace(arguments[input].getType(), arguments[input]).first->second;
-  for (Value result : arguments.drop_front(std::min(numInputs, arguments.size())))
+      twins[arguments[input]] =
+          names.try_emplace(arguments[input].getType(), arguments[input])
+              .first->second;
+  for (Value result :
+       arguments.drop_front(std::min(numInputs, arguments.size())))
     if (Value name = names.lookup(result.getType()))
       twins[result] = name;
   return twins;
@@ -357,14 +406,16 @@ struct FuseRows : tile::impl::FuseRowsPassBase<FuseRows> {
     function.walk(resolveDim);
     SmallVector<SmallVector<Member, 0>> runs;
     function.walk<WalkOrder::PreOrder>([&](Block *block) {
-      if (isa<DestinationStyleOpInterface>(block->getParentOp()) && !isa<scf::ForallOp>(block->getParentOp()))
+      if (isa<DestinationStyleOpInterface>(block->getParentOp()) &&
+          !isa<scf::ForallOp>(block->getParentOp()))
         return WalkResult::skip();
       runs.emplace_back();
       for (Operation &op : *block) {
         std::optional<Nest> nest = Nest::read(&op);
         if (nest && canRunInSlices(&op))
           runs.back().push_back({&op, std::move(*nest)});
-        else if (!isMemoryEffectFree(&op) && !isa<memref::AllocOp, memref::AllocaOp>(op))
+        else if (!isMemoryEffectFree(&op) &&
+                 !isa<memref::AllocOp, memref::AllocaOp>(op))
           runs.emplace_back();
       }
       return WalkResult::advance();
@@ -372,7 +423,8 @@ struct FuseRows : tile::impl::FuseRowsPassBase<FuseRows> {
     Twins twins = twinsOf(function);
     for (ArrayRef<Member> run : runs)
       if (!run.empty())
-        fuseChains(run, twins, grids && !run.front().op->getParentOfType<scf::ForallOp>());
+        fuseChains(run, twins,
+                   grids && !run.front().op->getParentOfType<scf::ForallOp>());
     eraseDeadOps(function);
   }
 };

@@ -1,6 +1,6 @@
-// A convolution is a matmul whose one operand repeats its elements. Once they are
-// copied side by side, its pixel loops merge into one and so do its reduction
-// loops, and it takes the matmul's path:
+// A convolution is a matmul whose one operand repeats its elements. Once they
+// are copied side by side, its pixel loops merge into one and so do its
+// reduction loops, and it takes the matmul's path:
 //
 //   for each block of rows of pixels
 //     windows[c, kh, kw, y, x] = image[c, y + kh, x + kw]
@@ -63,19 +63,25 @@ private:
 /// Whether an index has a stride, or adds a reduction loop that runs.
 bool Convolution::slides(const Access &read) const {
   return llvm::any_of(read.map.getResults(), [&](AffineExpr index) {
-    SmallVector<int64_t> factors = linearCoefficients(index, nest.numLoops()).value_or(SmallVector<int64_t>());
+    SmallVector<int64_t> factors = linearCoefficients(index, nest.numLoops())
+                                       .value_or(SmallVector<int64_t>());
     int64_t parallel = 0, reduced = 0;
     for (unsigned loop : llvm::seq(nest.numLoops()))
       if (extentOf(loop) != 1)
-        (loop < nest.numParallel ? parallel : reduced) += std::abs(factors[loop]);
-    return parallel != 0 && isa<AffineBinaryOpExpr>(index) && (reduced != 0 || (parallel > 1 && nest.numReduction > 1));
+        (loop < nest.numParallel ? parallel : reduced) +=
+            std::abs(factors[loop]);
+    return parallel != 0 && isa<AffineBinaryOpExpr>(index) &&
+           (reduced != 0 || (parallel > 1 && nest.numReduction > 1));
   });
 }
 
 bool Convolution::read() {
-  if (nest.laneOrder || nest.step.reads.size() != 2 || !nest.hasOneAccumulator() || !canRunInSlices(op))
+  if (nest.laneOrder || nest.step.reads.size() != 2 ||
+      !nest.hasOneAccumulator() || !canRunInSlices(op))
     return false;
-  image = llvm::find_if(nest.step.reads, [&](const Access &read) { return read.isArray() && slides(read); });
+  image = llvm::find_if(nest.step.reads, [&](const Access &read) {
+    return read.isArray() && slides(read);
+  });
   if (image == nest.step.reads.end())
     return false;
   const Access &weights = nest.step.reads[image == nest.step.reads.begin()];
@@ -86,9 +92,12 @@ bool Convolution::read() {
     if (!dim || extentOf(dim.getPosition()) == 1)
       continue;
     unsigned loop = dim.getPosition();
-    bool isPixel = !weights.map.isFunctionOfDim(loop) && ShapedType::isStatic(extentOf(loop));
+    bool isPixel = !weights.map.isFunctionOfDim(loop) &&
+                   ShapedType::isStatic(extentOf(loop));
     if (!image->map.isFunctionOfDim(loop)) {
-      filters = ShapedType::isDynamic(extentOf(loop)) ? kFewestFilters : filters * extentOf(loop);
+      filters = ShapedType::isDynamic(extentOf(loop))
+                    ? kFewestFilters
+                    : filters * extentOf(loop);
       follows = false;
       continue;
     }
@@ -98,28 +107,39 @@ bool Convolution::read() {
   }
   return filters >= kFewestFilters && numPixelLoops != 0 &&
          llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
-           return extentOf(loop) > 0 || (loop < nest.numParallel && ShapedType::isDynamic(extentOf(loop)));
+           return extentOf(loop) > 0 || (loop < nest.numParallel &&
+                                         ShapedType::isDynamic(extentOf(loop)));
          });
 }
 
 void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
-  // The windows' last dimension is the image's own, so that whole runs are copied.
-  SmallVector<unsigned> reduced = llvm::to_vector(llvm::seq(nest.numParallel, nest.numLoops()));
+  // The windows' last dimension is the image's own, so that whole runs are
+  // copied.
+  SmallVector<unsigned> reduced =
+      llvm::to_vector(llvm::seq(nest.numParallel, nest.numLoops()));
   SmallVector<unsigned> order = loops;
-  bool endsWithPixels = image->map.getResults().back().isFunctionOfDim(loops.back());
-  order.insert(endsWithPixels ? order.end() - numPixelLoops : order.end(), reduced.begin(), reduced.end());
+  bool endsWithPixels =
+      image->map.getResults().back().isFunctionOfDim(loops.back());
+  order.insert(endsWithPixels ? order.end() - numPixelLoops : order.end(),
+               reduced.begin(), reduced.end());
 
   Shape shape;
   SmallVector<AffineExpr> copied(nest.numLoops(), b.getAffineConstantExpr(0));
   for (unsigned loop : order) {
-    const LoopRange *range = llvm::find_if(ranges, [&](const LoopRange &each) { return each.loop == loop; });
+    const LoopRange *range = llvm::find_if(
+        ranges, [&](const LoopRange &each) { return each.loop == loop; });
     copied[loop] = b.getAffineDimExpr(shape.size());
-    shape.push_back(range == ranges.end() ? extentOf(loop) : getConstantIntValue(range->length).value_or(1));
+    shape.push_back(range == ranges.end()
+                        ? extentOf(loop)
+                        : getConstantIntValue(range->length).value_or(1));
   }
-  auto windows = b.make<memref::AllocOp>(MemRefType::get(shape, image->element.getType()));
+  auto windows =
+      b.make<memref::AllocOp>(MemRefType::get(shape, image->element.getType()));
   StageBuilder stage(b.getContext(), b.getLoc());
   stage.write(windows, b.getMultiDimIdentityMap(shape.size()),
-              stage.read(sliceOf(b, *image, ranges), image->map.compose(AffineMap::get(shape.size(), 0, copied, b.getContext()))));
+              stage.read(sliceOf(b, *image, ranges),
+                         image->map.compose(AffineMap::get(
+                             shape.size(), 0, copied, b.getContext()))));
   Nest copy;
   copy.numParallel = shape.size();
   copy.finish = stage.stage();
@@ -128,7 +148,8 @@ void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
   Nest product = nest;
   Access &read = product.step.reads[image - nest.step.reads.begin()];
   read.array = windows;
-  read.map = AffineMap::getMultiDimMapWithTargets(nest.numLoops(), order, b.getContext());
+  read.map = AffineMap::getMultiDimMapWithTargets(nest.numLoops(), order,
+                                                  b.getContext());
   createSlice(b, product, ranges, {{windows, windows}});
 }
 
@@ -136,7 +157,8 @@ void Convolution::rewrite(bool mayUseGrid) {
   int64_t bytes = storedBytes(image->element.getType());
   for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
     bytes *= extentOf(loop);
-  // The inner pixel loops are whole, one is cut, and those outside go one by one.
+  // The inner pixel loops are whole, one is cut, and those outside go one by
+  // one.
   int64_t pixels = std::max(kBlockBytes / bytes, kFewestPixels), size = 1;
   ArrayRef<unsigned> outer = loops;
   for (size_t left = numPixelLoops; left > 0; --left) {
@@ -158,13 +180,19 @@ void Convolution::rewrite(bool mayUseGrid) {
     auto [array, dim] = nest.extentSource(loop);
     extents.push_back(createExtent(b, b.getLoc(), array, dim));
   }
-  int64_t blocks = getConstantIntValue(b.div(productOf(b, extents), sizes.back())).value_or(0);
-  forEachBlock(b, extents, sizes, mayUseGrid && blocks >= kFewestForGrid, [&](ValueRange begins, ValueRange lengths) {
-    SmallVector<LoopRange> ranges;
-    for (auto [loop, begin, length, each] : llvm::zip(outer, begins, lengths, sizes))
-      ranges.push_back({loop, begin, isConstantIntValue(each, 1) ? each : length});
-    emitBlock(ranges);
-  });
+  int64_t blocks =
+      getConstantIntValue(b.div(productOf(b, extents), sizes.back()))
+          .value_or(0);
+  forEachBlock(
+      b, extents, sizes, mayUseGrid && blocks >= kFewestForGrid,
+      [&](ValueRange begins, ValueRange lengths) {
+        SmallVector<LoopRange> ranges;
+        for (auto [loop, begin, length, each] :
+             llvm::zip(outer, begins, lengths, sizes))
+          ranges.push_back(
+              {loop, begin, isConstantIntValue(each, 1) ? each : length});
+        emitBlock(ranges);
+      });
   op->erase();
 }
 
@@ -174,12 +202,14 @@ struct GatherWindows : tile::impl::GatherWindowsPassBase<GatherWindows> {
   using Base::Base;
 
   void runOnOperation() override {
-    getOperation().walk<WalkOrder::PreOrder>([&](DestinationStyleOpInterface op) {
-      if (std::optional<Nest> nest = Nest::read(op))
-        if (Convolution convolution(op, *nest); convolution.read())
-          convolution.rewrite(grids && !op->getParentOfType<scf::ForallOp>());
-      return WalkResult::skip();
-    });
+    getOperation().walk<WalkOrder::PreOrder>(
+        [&](DestinationStyleOpInterface op) {
+          if (std::optional<Nest> nest = Nest::read(op))
+            if (Convolution convolution(op, *nest); convolution.read())
+              convolution.rewrite(grids &&
+                                  !op->getParentOfType<scf::ForallOp>());
+          return WalkResult::skip();
+        });
     eraseDeadOps(getOperation());
   }
 };

@@ -14,8 +14,9 @@
 
 using namespace tile;
 
-Value tile::createTile(ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
-                 function_ref<Value(ScalarBuilder &, StageBuilder &, AffineMap)> element) {
+Value tile::createTile(
+    ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
+    function_ref<Value(ScalarBuilder &, StageBuilder &, AffineMap)> element) {
   StageBuilder stage(b.getContext(), b.getLoc());
   ScalarBuilder inside(b.getLoc(), stage.builder());
   AffineMap all = b.getMultiDimIdentityMap(extents.size());
@@ -27,26 +28,34 @@ Value tile::createTile(ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
   return nest.create(b, b.getLoc())->getResult(0);
 }
 
-static Value filledWith(ScalarBuilder &b, ArrayRef<OpFoldResult> extents, Value value) {
-  return createTile(b, extents, [&](ScalarBuilder &, StageBuilder &, AffineMap) { return value; });
+static Value filledWith(ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
+                        Value value) {
+  return createTile(
+      b, extents,
+      [&](ScalarBuilder &, StageBuilder &, AffineMap) { return value; });
 }
 
-/// Reduces `input` along `axis`, or all of it, into tiles that start as `starts`.
-/// `step` gets an element, its place, and the accumulators.
+/// Reduces `input` along `axis`, or all of it, into tiles that start as
+/// `starts`. `step` gets an element, its place, and the accumulators.
 static Values reduce(ScalarBuilder &b, Operation *op, ValueRange starts,
                      function_ref<Values(Value, Value, ValueRange)> step) {
   Value input = op->getOperand(0);
   auto rank = static_cast<int64_t>(shapeOf(input.getType()).size());
   auto given = op->getAttrOfType<IntegerAttr>("axis");
   if (!given && rank == 0)
-    input = b.make<BroadcastOp>(input, ArrayRef<OpFoldResult>(b.getIndexAttr(1)));
+    input =
+        b.make<BroadcastOp>(input, ArrayRef<OpFoldResult>(b.getIndexAttr(1)));
   if (!given && rank > 1)
-    input = b.make<tensor::CollapseShapeOp>(input, ArrayRef<ReassociationIndices>(llvm::to_vector<2>(llvm::seq(rank))));
+    input = b.make<tensor::CollapseShapeOp>(
+        input,
+        ArrayRef<ReassociationIndices>(llvm::to_vector<2>(llvm::seq(rank))));
   int64_t axis = given ? given.getInt() : 0;
   SmallVector<OpFoldResult> extents = mixedExtentsOf(b, b.getLoc(), input);
-  SmallVector<utils::IteratorType> kinds(extents.size(), utils::IteratorType::parallel);
+  SmallVector<utils::IteratorType> kinds(extents.size(),
+                                         utils::IteratorType::parallel);
   kinds[axis] = utils::IteratorType::reduction;
-  AffineMap all = b.getMultiDimIdentityMap(extents.size()), kept = all.dropResult(axis);
+  AffineMap all = b.getMultiDimIdentityMap(extents.size()),
+            kept = all.dropResult(axis);
   extents.erase(extents.begin() + axis);
   if (keepsAxis(op)) {
     extents.insert(extents.begin() + axis, b.getIndexAttr(1));
@@ -54,14 +63,20 @@ static Values reduce(ScalarBuilder &b, Operation *op, ValueRange starts,
   }
   SmallVector<AffineMap> maps(1 + starts.size(), kept);
   maps.front() = all;
-  Values outputs = llvm::map_to_vector(starts, [&](Value start) { return filledWith(b, extents, start); });
-  return b.make<linalg::GenericOp>(ValueRange(outputs).getTypes(), input, outputs, maps, kinds,
-      [&](OpBuilder &, Location, ValueRange elements) {
-        Value place;
-        if (starts.size() > 1)
-          place = b.make<arith::IndexCastOp>(b.getI64Type(), b.make<linalg::IndexOp>(axis));
-        b.make<linalg::YieldOp>(step(elements[0], place, elements.drop_front()));
-      }).getResults();
+  Values outputs = llvm::map_to_vector(
+      starts, [&](Value start) { return filledWith(b, extents, start); });
+  return b
+      .make<linalg::GenericOp>(
+          ValueRange(outputs).getTypes(), input, outputs, maps, kinds,
+          [&](OpBuilder &, Location, ValueRange elements) {
+            Value place;
+            if (starts.size() > 1)
+              place = b.make<arith::IndexCastOp>(b.getI64Type(),
+                                                 b.make<linalg::IndexOp>(axis));
+            b.make<linalg::YieldOp>(
+                step(elements[0], place, elements.drop_front()));
+          })
+      .getResults();
 }
 
 static Value hasTerms(ScalarBuilder &b, Operation *op) {
@@ -69,7 +84,8 @@ static Value hasTerms(ScalarBuilder &b, Operation *op) {
   auto axis = op->getAttrOfType<IntegerAttr>("axis");
   for (int64_t dim : llvm::seq<int64_t>(shapeOf(input.getType()).size()))
     if (!axis || axis.getInt() == dim)
-      all = b.both(b.less(b.index(0), createExtent(b, b.getLoc(), input, dim)), all);
+      all = b.both(b.less(b.index(0), createExtent(b, b.getLoc(), input, dim)),
+                   all);
   return all;
 }
 
@@ -77,8 +93,11 @@ static Value extreme(ScalarBuilder &b, Operation *op, bool isMax) {
   Type type = getElementTypeOrSelf(op->getOperand(0));
   unsigned bits = type.getIntOrFloatBitWidth();
   // Any number beats a NaN.
-  Value start = type.isInteger() ? b.integer(type, isMax ? llvm::minIntN(bits) : llvm::maxIntN(bits))
-                    : b.select(hasTerms(b, op), b.real(type, NAN), b.real(type, isMax ? -INFINITY : INFINITY));
+  Value start =
+      type.isInteger()
+          ? b.integer(type, isMax ? llvm::minIntN(bits) : llvm::maxIntN(bits))
+          : b.select(hasTerms(b, op), b.real(type, NAN),
+                     b.real(type, isMax ? -INFINITY : INFINITY));
   return reduce(b, op, start, [&](Value x, Value, ValueRange best) -> Values {
     if (type.isInteger())
       return {isMax ? b.max(best[0], x) : b.min(best[0], x)};
@@ -90,46 +109,67 @@ static Value extreme(ScalarBuilder &b, Operation *op, bool isMax) {
 
 /// Ranks the elements as integers, in which -0 is below +0, and a NaN is last.
 static Value placeOfExtreme(ScalarBuilder &b, Operation *op, bool isMax) {
-  b.make<RequireOp>(hasTerms(b, op), ("'" + op->getName().getStringRef() + "' op axis is empty").str(), ValueRange());
-  unsigned bits = getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth();
+  b.make<RequireOp>(
+      hasTerms(b, op),
+      ("'" + op->getName().getStringRef() + "' op axis is empty").str(),
+      ValueRange());
+  unsigned bits =
+      getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth();
   Type type = b.getIntegerType(bits);
   Value last = b.integer(type, llvm::minIntN(bits));
-  return reduce(b, op, {last, b.zero(b.getI64Type())}, [&](Value x, Value place, ValueRange best) {
-    bool isFloat = x.getType() != type;
-    Value rank = x;
-    if (isFloat) {
-      rank = b.make<arith::BitcastOp>(type, x);
-      Value sign = b.make<arith::ShRSIOp>(rank, b.integer(type, bits - 1));
-      rank = b.make<arith::XOrIOp>(rank, b.both(sign, b.integer(type, llvm::maxIntN(bits))));
-    }
-    if (!isMax)
-      rank = b.make<arith::XOrIOp>(rank, b.integer(type, -1));
-    if (isFloat)
-      rank = b.select(b.isNaN(x), last, rank);
-    Value wins = b.less(best[0], rank);
-    return Values{b.max(best[0], rank), b.select(wins, place, best[1])};
-  })[1];
+  return reduce(
+      b, op, {last, b.zero(b.getI64Type())},
+      [&](Value x, Value place, ValueRange best) {
+        bool isFloat = x.getType() != type;
+        Value rank = x;
+        if (isFloat) {
+          rank = b.make<arith::BitcastOp>(type, x);
+          Value sign = b.make<arith::ShRSIOp>(rank, b.integer(type, bits - 1));
+          rank = b.make<arith::XOrIOp>(
+              rank, b.both(sign, b.integer(type, llvm::maxIntN(bits))));
+        }
+        if (!isMax)
+          rank = b.make<arith::XOrIOp>(rank, b.integer(type, -1));
+        if (isFloat)
+          rank = b.select(b.isNaN(x), last, rank);
+        Value wins = b.less(best[0], rank);
+        return Values{b.max(best[0], rank), b.select(wins, place, best[1])};
+      })[1];
 }
 
 static Value gather(ScalarBuilder &b, GatherOp op) {
   Value table = op.getTable();
   auto axis = static_cast<int64_t>(op.getAxis());
   Value limit = createExtent(b, b.getLoc(), table, axis);
-  SmallVector<OpFoldResult> extents = mixedExtentsOf(b, b.getLoc(), table), named = mixedExtentsOf(b, b.getLoc(), op.getIndices());
+  SmallVector<OpFoldResult> extents = mixedExtentsOf(b, b.getLoc(), table),
+                            named =
+                                mixedExtentsOf(b, b.getLoc(), op.getIndices());
   // Checked apart, they also fail if the slices that they name are empty.
-  Value checked = createTile(b, named, [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) {
-    Value index = inside.make<arith::IndexCastOp>(b.getIndexType(), stage.read(op.getIndices(), all));
-    inside.make<cf::AssertOp>(inside.make<arith::CmpIOp>(arith::CmpIPredicate::ult, index, limit), "'tile.gather' op index is out of range");
-    return index;
-  });
-  extents.insert(extents.erase(extents.begin() + axis), named.begin(), named.end());
-  return createTile(b, extents, [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) -> Value {
-    Values at;
-    for (int64_t dim : llvm::seq(op.getTable().getType().getRank()))
-      at.push_back(dim == axis ? stage.read(checked, all.getSliceMap(axis, named.size()))
-                               : stage.read(nullptr, all.getSliceMap(dim < axis ? dim : dim + named.size() - 1, 1)));
-    return inside.make<tensor::ExtractOp>(table, at);
-  });
+  Value checked = createTile(
+      b, named, [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) {
+        Value index = inside.make<arith::IndexCastOp>(
+            b.getIndexType(), stage.read(op.getIndices(), all));
+        inside.make<cf::AssertOp>(
+            inside.make<arith::CmpIOp>(arith::CmpIPredicate::ult, index, limit),
+            "'tile.gather' op index is out of range");
+        return index;
+      });
+  extents.insert(extents.erase(extents.begin() + axis), named.begin(),
+                 named.end());
+  return createTile(
+      b, extents,
+      [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) -> Value {
+        Values at;
+        for (int64_t dim : llvm::seq(op.getTable().getType().getRank()))
+          at.push_back(
+              dim == axis
+                  ? stage.read(checked, all.getSliceMap(axis, named.size()))
+                  : stage.read(
+                        nullptr,
+                        all.getSliceMap(
+                            dim < axis ? dim : dim + named.size() - 1, 1)));
+        return inside.make<tensor::ExtractOp>(table, at);
+      });
 }
 
 static Value paddedLoad(ScalarBuilder &b, LoadOp op) {
@@ -138,31 +178,46 @@ static Value paddedLoad(ScalarBuilder &b, LoadOp op) {
   for (int64_t dim : llvm::seq(op.getType().getRank()))
     limits.push_back(createExtent(b, b.getLoc(), op.getBuffer(), dim));
   Value window = b.make<LoadOp>(op.getType(), op.getBuffer(), offsets);
-  Value isInside = createTile(b, mixedExtentsOf(b, b.getLoc(), window), [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) {
-    Value holds = inside.integer(b.getI1Type(), 1);
-    for (auto [dim, offset, limit] : llvm::enumerate(offsets, limits)) {
-      Value index = inside.add(stage.read(nullptr, all.getSliceMap(dim, 1)), offset);
-      holds = inside.both(inside.make<arith::CmpIOp>(arith::CmpIPredicate::ult, index, limit), holds);
-    }
-    return holds;
-  });
+  Value isInside = createTile(
+      b, mixedExtentsOf(b, b.getLoc(), window),
+      [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) {
+        Value holds = inside.integer(b.getI1Type(), 1);
+        for (auto [dim, offset, limit] : llvm::enumerate(offsets, limits)) {
+          Value index =
+              inside.add(stage.read(nullptr, all.getSliceMap(dim, 1)), offset);
+          holds = inside.both(inside.make<arith::CmpIOp>(
+                                  arith::CmpIPredicate::ult, index, limit),
+                              holds);
+        }
+        return holds;
+      });
   return b.make<SelectOp>(isInside, window, op.getPadding());
 }
 
 void tile::decomposeTileOp(Operation *op) {
   ScalarBuilder b(op);
-  Value result = TypeSwitch<Operation *, Value>(op)
-          .Case<AmaxOp, AminOp>([&](auto) { return extreme(b, op, isa<AmaxOp>(op)); })
-          .Case<ArgmaxOp, ArgminOp>([&](auto) { return placeOfExtreme(b, op, isa<ArgmaxOp>(op)); })
+  Value result =
+      TypeSwitch<Operation *, Value>(op)
+          .Case<AmaxOp, AminOp>(
+              [&](auto) { return extreme(b, op, isa<AmaxOp>(op)); })
+          .Case<ArgmaxOp, ArgminOp>(
+              [&](auto) { return placeOfExtreme(b, op, isa<ArgmaxOp>(op)); })
           .Case([&](CumsumOp o) {
-            return createScan(b, b.fold<CastOp>(o.getInput(), o.getType().getElementType()), o.getAxisAttr().getInt());
+            return createScan(
+                b, b.fold<CastOp>(o.getInput(), o.getType().getElementType()),
+                o.getAxisAttr().getInt());
           })
           .Case([&](GatherOp o) { return gather(b, o); })
-          .Case([&](LoadOp o) { return o.getPadding() ? paddedLoad(b, o) : Value(); })
+          .Case([&](LoadOp o) {
+            return o.getPadding() ? paddedLoad(b, o) : Value();
+          })
           .Default(Value());
   if (!result)
     return;
   Type declared = op->getResultTypes()[0];
-  op->getResult(0).replaceAllUsesWith(isa<TensorType>(declared) ? b.fold<tensor::CastOp>(declared, result) : b.make<tensor::ExtractOp>(result, ValueRange()));
+  op->getResult(0).replaceAllUsesWith(
+      isa<TensorType>(declared)
+          ? b.fold<tensor::CastOp>(declared, result)
+          : b.make<tensor::ExtractOp>(result, ValueRange()));
   op->erase();
 }

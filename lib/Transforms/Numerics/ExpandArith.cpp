@@ -141,7 +141,8 @@ Value Expander::extremum(Value a, Value b, bool isMax, bool nanWins) {
   if (options.compareOnce && matchPattern(a, m_ConstantFloat(&bound)))
     std::swap(a, b);
   // Beside a number that is known, one comparison settles NaNs and ties too.
-  if (options.compareOnce && matchPattern(b, m_ConstantFloat(&bound)) && !bound.isNaN()) {
+  if (options.compareOnce && matchPattern(b, m_ConstantFloat(&bound)) &&
+      !bound.isNaN()) {
     bool boundWinsTies = !bound.isZero() || bound.isNegative() != isMax;
     auto beats = [&](Value x, Value y, bool winsTies) {
       if (isMax)

@@ -1,10 +1,11 @@
-// A maximum, an integer sum and the like give the same bits in any order, and so
-// may take the lane order. The lanes start from the identity, and the epilogue
-// joins their result to what the accumulator would have started from.
+// A maximum, an integer sum and the like give the same bits in any order, and
+// so may take the lane order. The lanes start from the identity, and the
+// epilogue joins their result to what the accumulator would have started from.
 //
-// The first place of an extreme comes along: among equals the lesser place wins.
-// But after a NaN, `maximumf` keeps the place where it was, which no lane can
-// know. So the epilogue goes over a row that met a NaN again, in loop order.
+// The first place of an extreme comes along: among equals the lesser place
+// wins. But after a NaN, `maximumf` keeps the place where it was, which no lane
+// can know. So the epilogue goes over a row that met a NaN again, in loop
+// order.
 
 #include "tile/Transforms/Passes.h"
 
@@ -43,7 +44,8 @@ struct Update {
 
 class Reorderer {
 public:
-  Reorderer(Operation *op, const Nest &source) : op(op), source(source), b(op) {}
+  Reorderer(Operation *op, const Nest &source)
+      : op(op), source(source), b(op) {}
 
   void run();
 
@@ -53,7 +55,8 @@ private:
   bool readPlace();
   Values identity(ScalarBuilder &inside) const;
   Value beats(ScalarBuilder &inside, Value next, Value held) const;
-  Values join(ScalarBuilder &inside, ValueRange held, ValueRange next, bool isLater) const;
+  Values join(ScalarBuilder &inside, ValueRange held, ValueRange next,
+              bool isLater) const;
   Values replay(ScalarBuilder &inside, StageBuilder &stage, ValueRange starts);
 
   Operation *op;
@@ -69,8 +72,10 @@ private:
 } // namespace
 
 static bool isAnyOrder(Operation *op) {
-  return isa<arith::MaxNumFOp, arith::MinNumFOp, arith::MaximumFOp, arith::MinimumFOp, arith::MaxSIOp, arith::MinSIOp,
-             arith::MaxUIOp, arith::MinUIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::AddIOp, arith::MulIOp>(op);
+  return isa<arith::MaxNumFOp, arith::MinNumFOp, arith::MaximumFOp,
+             arith::MinimumFOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp,
+             arith::MinUIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+             arith::AddIOp, arith::MulIOp>(op);
 }
 
 static Value identityOf(ScalarBuilder &b, Operation *op) {
@@ -80,10 +85,11 @@ static Value identityOf(ScalarBuilder &b, Operation *op) {
     return b.real(type, NAN);
   if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
     return b.real(type, isa<arith::MaximumFOp>(op) ? -INFINITY : INFINITY);
-  return b.integer(type, isa<arith::MaxSIOp>(op) ? llvm::minIntN(bits)
-                   : isa<arith::MinSIOp>(op) ? llvm::maxIntN(bits)
-                   : isa<arith::MinUIOp, arith::AndIOp>(op) ? -1
-                   : isa<arith::MulIOp>(op) ? 1 : 0);
+  return b.integer(type, isa<arith::MaxSIOp>(op)   ? llvm::minIntN(bits)
+                         : isa<arith::MinSIOp>(op) ? llvm::maxIntN(bits)
+                         : isa<arith::MinUIOp, arith::AndIOp>(op) ? -1
+                         : isa<arith::MulIOp>(op)                 ? 1
+                                                                  : 0);
 }
 
 /// Each step must take new data, which lies along the last reduction loop.
@@ -94,12 +100,14 @@ bool Reorderer::runsAlongRows() const {
     if (!read.isArray())
       continue;
     ArrayRef<AffineExpr> indices = read.map.getResults();
-    if (read.array.getDefiningOp<WindowOp>() || llvm::any_of(indices, llvm::IsaPred<AffineBinaryOpExpr>) ||
+    if (read.array.getDefiningOp<WindowOp>() ||
+        llvm::any_of(indices, llvm::IsaPred<AffineBinaryOpExpr>) ||
         (llvm::is_contained(indices, last) && indices.back() != last))
       return false;
     streams |= llvm::all_of(llvm::seq(source.numLoops()), [&](unsigned loop) {
       auto [array, dim] = source.extentSource(loop);
-      return read.map.isFunctionOfDim(loop) || shapeOf(array.getType())[dim] == 1;
+      return read.map.isFunctionOfDim(loop) ||
+             shapeOf(array.getType())[dim] == 1;
     });
   }
   auto [array, dim] = source.extentSource(source.numLoops() - 1);
@@ -109,13 +117,15 @@ bool Reorderer::runsAlongRows() const {
 
 static bool isFreeOf(ValueRange accumulators, Value term, Block *body) {
   SetVector<Value> sources = sourcesOf(term, body);
-  return llvm::none_of(accumulators, [&](Value each) { return sources.contains(each); });
+  return llvm::none_of(accumulators,
+                       [&](Value each) { return sources.contains(each); });
 }
 
 static std::optional<Update> updateOf(const Stage &step, size_t position) {
   Values held = step.accumulatorsIn();
   Operation *op = step.accumulatorsOut()[position].getDefiningOp();
-  if (!op || op->getBlock() != step.body || !(isAnyOrder(op) || isa<arith::SelectOp>(op)))
+  if (!op || op->getBlock() != step.body ||
+      !(isAnyOrder(op) || isa<arith::SelectOp>(op)))
     return std::nullopt;
   Value x = op->getOperands().take_back(2)[0], y = op->getOperands().back();
   if (x == held[position] && !isa<arith::SelectOp>(op))
@@ -132,16 +142,20 @@ bool Reorderer::readUpdates() {
       return false;
     updates.push_back(*update);
   }
-  return llvm::all_of(updates, [](const Update &each) { return isAnyOrder(each.op); }) || readPlace();
+  return llvm::all_of(updates,
+                      [](const Update &each) { return isAnyOrder(each.op); }) ||
+         readPlace();
 }
 
 /// Whether it is `left > right`, or else `left < right`; null for other tests.
 static std::optional<bool> isGreater(Operation *comparison) {
   if (auto real = dyn_cast_if_present<arith::CmpFOp>(comparison))
-    if (auto how = real.getPredicate(); how == arith::CmpFPredicate::OGT || how == arith::CmpFPredicate::OLT)
+    if (auto how = real.getPredicate();
+        how == arith::CmpFPredicate::OGT || how == arith::CmpFPredicate::OLT)
       return how == arith::CmpFPredicate::OGT;
   if (auto whole = dyn_cast_if_present<arith::CmpIOp>(comparison))
-    if (auto how = whole.getPredicate(); how == arith::CmpIPredicate::sgt || how == arith::CmpIPredicate::slt)
+    if (auto how = whole.getPredicate();
+        how == arith::CmpIPredicate::sgt || how == arith::CmpIPredicate::slt)
       return how == arith::CmpIPredicate::sgt;
   return std::nullopt;
 }
@@ -152,16 +166,19 @@ bool Reorderer::readPlace() {
     return false;
   auto isStep = [&](const Update &update) {
     auto cast = update.term.getDefiningOp<arith::IndexCastOp>();
-    return cast && isa<arith::SelectOp>(update.op) && cast.getType().isInteger(64) &&
+    return cast && isa<arith::SelectOp>(update.op) &&
+           cast.getType().isInteger(64) &&
            llvm::any_of(source.step.reads, [&](const Access &read) {
-             return read.isIndex() && read.element == cast.getIn() && read.map.isFunctionOfDim(source.numParallel);
+             return read.isIndex() && read.element == cast.getIn() &&
+                    read.map.isFunctionOfDim(source.numParallel);
            });
   };
   best = isStep(updates[0]) ? 1 : 0;
   const Update &extreme = updates[best], &place = updates[1 - best];
   comparison = place.op->getOperand(0).getDefiningOp();
   std::optional<bool> greater = isGreater(comparison);
-  if (!isStep(place) || !greater || !llvm::is_contained(comparison->getOperands(), extreme.term) ||
+  if (!isStep(place) || !greater ||
+      !llvm::is_contained(comparison->getOperands(), extreme.term) ||
       !llvm::is_contained(comparison->getOperands(), extreme.accumulator))
     return false;
   isMax = *greater == (comparison->getOperand(0) == extreme.term);
@@ -170,20 +187,28 @@ bool Reorderer::readPlace() {
   // A first number would replace a NaN without beating it.
   APFloat start(0.0);
   if (isa<arith::MaxNumFOp, arith::MinNumFOp>(extreme.op) &&
-      (!matchPattern(source.start.accumulatorsOut()[best], m_ConstantFloat(&start)) || start.isNaN()))
+      (!matchPattern(source.start.accumulatorsOut()[best],
+                     m_ConstantFloat(&start)) ||
+       start.isNaN()))
     return false;
-  return isMax ? isa<arith::MaxNumFOp, arith::MaximumFOp, arith::MaxSIOp>(extreme.op)
-               : isa<arith::MinNumFOp, arith::MinimumFOp, arith::MinSIOp>(extreme.op);
+  return isMax ? isa<arith::MaxNumFOp, arith::MaximumFOp, arith::MaxSIOp>(
+                     extreme.op)
+               : isa<arith::MinNumFOp, arith::MinimumFOp, arith::MinSIOp>(
+                     extreme.op);
 }
 
 Values Reorderer::identity(ScalarBuilder &inside) const {
   if (!comparison)
-    return llvm::map_to_vector(updates, [&](const Update &each) { return identityOf(inside, each.op); });
+    return llvm::map_to_vector(updates, [&](const Update &each) {
+      return identityOf(inside, each.op);
+    });
   Values values(2, inside.integer(inside.getI64Type(), INT64_MAX));
   Type type = updates[best].term.getType();
   unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-  values[best] = isa<FloatType>(type) ? inside.real(type, isMax ? -INFINITY : INFINITY)
-                                      : inside.integer(type, isMax ? llvm::minIntN(bits) : llvm::maxIntN(bits));
+  values[best] = isa<FloatType>(type)
+                     ? inside.real(type, isMax ? -INFINITY : INFINITY)
+                     : inside.integer(type, isMax ? llvm::minIntN(bits)
+                                                  : llvm::maxIntN(bits));
   return values;
 }
 
@@ -192,39 +217,56 @@ Value Reorderer::beats(ScalarBuilder &inside, Value next, Value held) const {
 }
 
 /// `isLater` says that all of `next`'s terms come after `held`'s.
-Values Reorderer::join(ScalarBuilder &inside, ValueRange held, ValueRange next, bool isLater) const {
+Values Reorderer::join(ScalarBuilder &inside, ValueRange held, ValueRange next,
+                       bool isLater) const {
   Value wins;
   if (comparison)
     wins = beats(inside, next[best], held[best]);
   if (comparison && !isLater)
-    wins = inside.either(wins, inside.both(inside.equal(next[best], held[best]), inside.less(next[1 - best], held[1 - best])));
+    wins = inside.either(
+        wins, inside.both(inside.equal(next[best], held[best]),
+                          inside.less(next[1 - best], held[1 - best])));
   Values joined;
   for (auto [update, x, y] : llvm::zip_equal(updates, held, next))
-    joined.push_back(isAnyOrder(update.op) ? update.apply(inside, x, y) : inside.select(wins, y, x));
+    joined.push_back(isAnyOrder(update.op) ? update.apply(inside, x, y)
+                                           : inside.select(wins, y, x));
   return joined;
 }
 
-static Values instantiateIn(StageBuilder &into, const Stage &stage, ValueRange accumulators) {
-  Values elements = llvm::map_to_vector(stage.reads, [&](const Access &read) { return into.read(read.array, read.map); });
+static Values instantiateIn(StageBuilder &into, const Stage &stage,
+                            ValueRange accumulators) {
+  Values elements = llvm::map_to_vector(stage.reads, [&](const Access &read) {
+    return into.read(read.array, read.map);
+  });
   return stage.instantiate(into.builder(), elements, accumulators);
 }
 
-Values Reorderer::replay(ScalarBuilder &inside, StageBuilder &stage, ValueRange starts) {
+Values Reorderer::replay(ScalarBuilder &inside, StageBuilder &stage,
+                         ValueRange starts) {
   Values loops;
   for (unsigned loop : llvm::seq(source.numParallel))
-    loops.push_back(stage.read(nullptr, b.getMultiDimIdentityMap(source.numParallel).getSliceMap(loop, 1)));
+    loops.push_back(stage.read(
+        nullptr,
+        b.getMultiDimIdentityMap(source.numParallel).getSliceMap(loop, 1)));
   auto [array, dim] = source.extentSource(source.numParallel);
-  return inside.forLoop(inside.index(0), createExtent(b, b.getLoc(), array, dim), inside.index(1), starts, [&](Value k, ValueRange held) {
-    loops.push_back(k);
-    Values elements;
-    for (const Access &read : source.step.reads) {
-      Values at = llvm::map_to_vector(read.map.getResults(), [&](AffineExpr index) {
-        return affine::expandAffineExpr(inside, b.getLoc(), index, loops, {});
+  return inside.forLoop(
+      inside.index(0), createExtent(b, b.getLoc(), array, dim), inside.index(1),
+      starts, [&](Value k, ValueRange held) {
+        loops.push_back(k);
+        Values elements;
+        for (const Access &read : source.step.reads) {
+          Values at =
+              llvm::map_to_vector(read.map.getResults(), [&](AffineExpr index) {
+                return affine::expandAffineExpr(inside, b.getLoc(), index,
+                                                loops, {});
+              });
+          elements.push_back(read.isArray()
+                                 ? inside.make<memref::LoadOp>(read.array, at)
+                             : read.isIndex() ? at.front()
+                                              : read.array);
+        }
+        return source.step.instantiate(inside, elements, held);
       });
-      elements.push_back(read.isArray() ? inside.make<memref::LoadOp>(read.array, at) : read.isIndex() ? at.front() : read.array);
-    }
-    return source.step.instantiate(inside, elements, held);
-  });
 }
 
 void Reorderer::run() {
@@ -232,24 +274,38 @@ void Reorderer::run() {
     return;
   SmallVector<Type> types = source.accumulatorTypes();
   Location loc = op->getLoc();
-  StageBuilder start(b.getContext(), loc), combine(b.getContext(), loc), finish(b.getContext(), loc);
-  ScalarBuilder first(loc, start.builder()), each(loc, combine.builder()), last(loc, finish.builder());
+  StageBuilder start(b.getContext(), loc), combine(b.getContext(), loc),
+      finish(b.getContext(), loc);
+  ScalarBuilder first(loc, start.builder()), each(loc, combine.builder()),
+      last(loc, finish.builder());
   start.setAccumulators(identity(first));
 
   SmallVector<Type> twice = types;
   twice.append(types);
   Values pair = combine.accumulators(twice);
-  combine.setAccumulators(join(each, ArrayRef(pair).take_back(types.size()), ArrayRef(pair).take_front(types.size()), /*isLater=*/false));
+  combine.setAccumulators(join(each, ArrayRef(pair).take_back(types.size()),
+                               ArrayRef(pair).take_front(types.size()),
+                               /*isLater=*/false));
 
   Values totals = finish.accumulators(types);
   Values starts = instantiateIn(finish, source.start, {});
   totals = join(last, starts, totals, /*isLater=*/true);
   if (comparison && isa<arith::MaximumFOp, arith::MinimumFOp>(updates[best].op))
-    totals = last.ifElse(last.isNaN(totals[best]), [&] { return replay(last, finish, starts); }, [&] { return totals; });
-  for (auto [write, element] : llvm::zip(source.finish.writes, instantiateIn(finish, source.finish, totals)))
+    totals = last.ifElse(
+        last.isNaN(totals[best]), [&] { return replay(last, finish, starts); },
+        [&] { return totals; });
+  for (auto [write, element] : llvm::zip(
+           source.finish.writes, instantiateIn(finish, source.finish, totals)))
     finish.write(write.array, write.map, element);
 
-  Nest{source.numParallel, source.numReduction, /*laneOrder=*/true, start.stage(), source.step, finish.stage(), {start.stage(), combine.stage()}}.create(b, loc);
+  Nest{source.numParallel,
+       source.numReduction,
+       /*laneOrder=*/true,
+       start.stage(),
+       source.step,
+       finish.stage(),
+       {start.stage(), combine.stage()}}
+      .create(b, loc);
   op->erase();
 }
 
@@ -257,13 +313,17 @@ namespace {
 
 struct FreeOrders : tile::impl::FreeOrdersPassBase<FreeOrders> {
   void runOnOperation() override {
-    getOperation().walk<WalkOrder::PreOrder>([](DestinationStyleOpInterface op) {
-      std::optional<Nest> nest = Nest::read(op);
-      if (nest && nest->reduces() && !nest->laneOrder && nest->numReduction != 0 && op.hasPureBufferSemantics() &&
-          llvm::all_of(nest->step.computation(), [](Operation *each) { return each->getNumRegions() == 0 && isMemoryEffectFree(each); }))
-        Reorderer(op, *nest).run();
-      return WalkResult::skip();
-    });
+    getOperation().walk<WalkOrder::PreOrder>(
+        [](DestinationStyleOpInterface op) {
+          std::optional<Nest> nest = Nest::read(op);
+          if (nest && nest->reduces() && !nest->laneOrder &&
+              nest->numReduction != 0 && op.hasPureBufferSemantics() &&
+              llvm::all_of(nest->step.computation(), [](Operation *each) {
+                return each->getNumRegions() == 0 && isMemoryEffectFree(each);
+              }))
+            Reorderer(op, *nest).run();
+          return WalkResult::skip();
+        });
   }
 };
 

@@ -331,6 +331,8 @@ Skipping tile::whenSkipped(Operation *op, Operation *point) {
   return skipping;
 }
 
-SmallVector<OpFoldResult> tile::mixedExtentsOf(OpBuilder &builder, Location loc, Value array) {
-  return getMixedValues(shapeOf(array.getType()), createDynamicExtents(builder, loc, array), builder);
+SmallVector<OpFoldResult> tile::mixedExtentsOf(OpBuilder &builder, Location loc,
+                                               Value array) {
+  return getMixedValues(shapeOf(array.getType()),
+                        createDynamicExtents(builder, loc, array), builder);
 }

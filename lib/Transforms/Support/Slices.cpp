@@ -25,16 +25,23 @@ static Value strideOf(ScalarBuilder &b, const Access &access,
 bool tile::canRunInSlices(Operation *op) {
   auto isPlain = [](Value operand) {
     auto buffer = dyn_cast<MemRefType>(operand.getType());
-    return buffer ? buffer.isStrided() && !operand.getDefiningOp<WindowOp>() : !isa<ShapedType>(operand.getType());
+    return buffer ? buffer.isStrided() && !operand.getDefiningOp<WindowOp>()
+                  : !isa<ShapedType>(operand.getType());
   };
   auto hasEffects = [](Operation *inner) {
-    return inner->getNumRegions() != 0 || isMemoryEffectFree(inner) ? WalkResult::advance() : WalkResult::interrupt();
+    return inner->getNumRegions() != 0 || isMemoryEffectFree(inner)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
   };
-  return llvm::all_of(op->getOperands(), isPlain) && !op->hasAttr(kAtomicAttr) && !op->walk(hasEffects).wasInterrupted();
+  return llvm::all_of(op->getOperands(), isPlain) &&
+         !op->hasAttr(kAtomicAttr) && !op->walk(hasEffects).wasInterrupted();
 }
 
-Value tile::sliceOf(ScalarBuilder &b, const Access &access, ArrayRef<LoopRange> ranges) {
-  if (llvm::none_of(ranges, [&](const LoopRange &range) { return access.map.isFunctionOfDim(range.loop); }))
+Value tile::sliceOf(ScalarBuilder &b, const Access &access,
+                    ArrayRef<LoopRange> ranges) {
+  if (llvm::none_of(ranges, [&](const LoopRange &range) {
+        return access.map.isFunctionOfDim(range.loop);
+      }))
     return access.array;
   auto whole = cast<MemRefType>(access.array.getType());
   auto layout = b.make<memref::ExtractStridedMetadataOp>(access.array);
@@ -42,7 +49,8 @@ Value tile::sliceOf(ScalarBuilder &b, const Access &access, ArrayRef<LoopRange> 
   bool isContiguous = whole.getLayout().isIdentity();
   Value offset = layout.getOffset();
   for (const LoopRange &range : ranges)
-    offset = b.add(offset, b.mul(range.begin, strideOf(b, access, layout, range.loop)));
+    offset = b.add(offset,
+                   b.mul(range.begin, strideOf(b, access, layout, range.loop)));
   for (auto [dim, expr] : llvm::enumerate(access.map.getResults()))
     for (const LoopRange &range : ranges) {
       if (!expr.isFunctionOfDim(range.loop))
@@ -50,7 +58,8 @@ Value tile::sliceOf(ScalarBuilder &b, const Access &access, ArrayRef<LoopRange> 
       // A dimension that several loops move along gives none its extent.
       if (isa<AffineDimExpr>(expr))
         sizes[dim] = getAsOpFoldResult(range.length);
-      isContiguous &= llvm::all_of(ArrayRef(sizes).take_front(dim), isOneInteger);
+      isContiguous &=
+          llvm::all_of(ArrayRef(sizes).take_front(dim), isOneInteger);
     }
   auto slice = b.make<memref::ReinterpretCastOp>(
       layout.getBaseBuffer(), OpFoldResult(offset), sizes,
@@ -75,7 +84,8 @@ void tile::shiftIndices(Operation *op, unsigned loop, Value begin) {
   });
 }
 
-void tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges, const DenseMap<Value, Value> &own) {
+void tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
+                       const DenseMap<Value, Value> &own) {
   DenseMap<std::pair<Value, AffineMap>, Value> slices;
   for (Access &access :
        llvm::concat<Access>(nest.start.reads, nest.step.reads,
@@ -84,7 +94,8 @@ void tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges, 
       continue;
     Value &slice = slices[{access.array, access.map}];
     if (!slice)
-      slice = own.contains(access.array) ? own.at(access.array) : sliceOf(b, access, ranges);
+      slice = own.contains(access.array) ? own.at(access.array)
+                                         : sliceOf(b, access, ranges);
     access.array = slice;
   }
   Operation *op = nest.create(b, b.getLoc());
@@ -92,8 +103,9 @@ void tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges, 
     shiftIndices(op, range.loop, range.begin);
 }
 
-void tile::forEachBlock(ScalarBuilder &b, ValueRange extents, ValueRange sizes, bool isGrid,
-                  function_ref<void(ValueRange, ValueRange)> body) {
+void tile::forEachBlock(ScalarBuilder &b, ValueRange extents, ValueRange sizes,
+                        bool isGrid,
+                        function_ref<void(ValueRange, ValueRange)> body) {
   // Only the last loop's blocks may be longer than one.
   Value extent = extents.back(), size = sizes.back(), zero = b.index(0);
   bool isStatic = getConstantIntValue(extent) && getConstantIntValue(size);
@@ -103,12 +115,16 @@ void tile::forEachBlock(ScalarBuilder &b, ValueRange extents, ValueRange sizes, 
     limits.back() = to;
     auto block = [&](OpBuilder &, Location, ValueRange begins) {
       Values lengths(sizes);
-      lengths.back() = isStatic ? length : b.min(size, b.sub(extent, begins.back()));
+      lengths.back() =
+          isStatic ? length : b.min(size, b.sub(extent, begins.back()));
       body(begins, lengths);
     };
     if (!isGrid)
-      return (void)scf::buildLoopNest(b, b.getLoc(), firsts, limits, sizes, block);
-    b.make<scf::ForallOp>(getAsOpFoldResult(firsts), getAsOpFoldResult(limits), getAsOpFoldResult(sizes), ValueRange(), std::nullopt,
+      return (void)scf::buildLoopNest(b, b.getLoc(), firsts, limits, sizes,
+                                      block);
+    b.make<scf::ForallOp>(
+        getAsOpFoldResult(firsts), getAsOpFoldResult(limits),
+        getAsOpFoldResult(sizes), ValueRange(), std::nullopt,
         [&](OpBuilder &inside, Location loc, ValueRange begins) {
           block(inside, loc, begins);
           b.make<scf::InParallelOp>();

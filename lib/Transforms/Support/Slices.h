@@ -19,16 +19,20 @@ struct LoopRange {
 bool canRunInSlices(Operation *op);
 
 /// The array of `access` as those iterations see it, counting from zero.
-Value sliceOf(ScalarBuilder &b, const Access &access, ArrayRef<LoopRange> ranges);
+Value sliceOf(ScalarBuilder &b, const Access &access,
+              ArrayRef<LoopRange> ranges);
 
 /// Builds `nest` for those iterations. An array that is a key of `own` is
 /// replaced by its value, which holds just their part.
-void createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges, const DenseMap<Value, Value> &own = DenseMap<Value, Value>());
+void createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
+                 const DenseMap<Value, Value> &own = DenseMap<Value, Value>());
 
 /// Runs `body` on each block of `sizes` iterations of the loops, in a grid if
-/// `isGrid`. Static extents give static lengths, so a short block has its own code.
-void forEachBlock(ScalarBuilder &b, ValueRange extents, ValueRange sizes, bool isGrid,
-                  function_ref<void(ValueRange begins, ValueRange lengths)> body);
+/// `isGrid`. Static extents give static lengths, so a short block has its own
+/// code.
+void forEachBlock(
+    ScalarBuilder &b, ValueRange extents, ValueRange sizes, bool isGrid,
+    function_ref<void(ValueRange begins, ValueRange lengths)> body);
 
 /// A size of block near `wanted` for a static `extent`: one that divides it, if
 /// one up to `slack` away does.

@@ -1,7 +1,7 @@
 #include "tile/Transforms/Passes.h"
 
-#include "LaneBlocks.h"
 #include "../Support/Slices.h"
+#include "LaneBlocks.h"
 #include "Tasks.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -23,16 +23,24 @@ class RowStatements(Operands):
 
     def gather(self, a):
         axis = self.axis_of(a)
-        wanted = self.type_for(self.pick(["i8", "i32", "i64"]), self.pick([(), (1,), (5,), (37,), (3, 4), (0,)]))
+        wanted = self.type_for(
+            self.pick(["i8", "i32", "i64"]), self.pick([(), (1,), (5,), (37,), (3, 4), (0,)])
+        )
         extent = a.type.shape[axis]
         require(extent > 0)
         self.afford(a.type.size // extent * wanted.size, MAX_SIZE)
         array = np.asarray(self.rng.integers(min(extent, 128), size=wanted.shape), f"int{wanted.element[1:]}")
-        self.emit(Gather(a, self.emit(Input(given=wanted, array=array, form="argument"), pooled=False), axis=axis))
+        self.emit(
+            Gather(a, self.emit(Input(given=wanted, array=array, form="argument"), pooled=False), axis=axis)
+        )
 
     def padded_load(self, a):
         offsets = [self.offset() for _ in a.type.shape]
-        self.emit(PaddedLoad(self.buffer(a.type), *offsets, self.exactly(scalar(a.type.element)), shape=a.type.shape))
+        self.emit(
+            PaddedLoad(
+                self.buffer(a.type), *offsets, self.exactly(scalar(a.type.element)), shape=a.type.shape
+            )
+        )
 
     def normalization(self, a):
         """Takes a number from each row and applies it to that row, once or more."""

@@ -41,11 +41,12 @@ static double leastArgument(Number x) { return x.isF64() ? -746 : -104; }
 static double greatestArgument(Number x) { return x.isF64() ? 710 : 89; }
 
 Number expansion::exp(Number x) {
-  // Here both halves of 2^k are zeros. An underflow would be as right, but takes
-  // x86 a hundred cycles, and a masked softmax is full of them.
+  // Here both halves of 2^k are zeros. An underflow would be as right, but
+  // takes x86 a hundred cycles, and a masked softmax is full of them.
   double vanishing = x.isF64() ? -1418 : -176;
   auto [excess, k] = splitExp(
-      atMost(select(x < leastArgument(x), vanishing, x), greatestArgument(x)), x.type());
+      atMost(select(x < leastArgument(x), vanishing, x), greatestArgument(x)),
+      x.type());
   // 2^k itself may be out of range; its two halves never are.
   Number half = k >> 1;
   Number power = powerOfTwo(half);
