@@ -119,8 +119,8 @@ static std::vector<Runs> plan(const Flags &flags,
   if (flags.target == Choice::Neon)
     add(Target::Neon, {flags.vlen});
   if (isAll) {
-    addIfRunnable(Target::Host, "x86-64-v3", "host with AVX2");
     addIfRunnable(Target::Host, "x86-64-v4", "host with AVX-512");
+    addIfRunnable(Target::Host, "x86-64-v3", "host with AVX2");
     addIfRunnable(Target::Neon, "", "neon");
   }
   if (isAll && !hasVLEN) {

@@ -104,8 +104,10 @@ def find_programs():
 def find_stages(rng, programs):
     """Pairs of a pass and a module that a pipeline gives it."""
     flags = ["--mlir-print-ir-before-all", "--mlir-print-ir-module-scope", "--mlir-print-local-scope"]
+    # The whole module is printed for each pass on each function, so a long one would take minutes.
+    short = [program for program in programs if program.count("\n") < 16 and "call" not in program]
     for pipeline in PIPELINES:
-        data = SPLIT.join(rng.sample(programs, 1 + ROUND // 300)).encode()
+        data = SPLIT.join(rng.sample(short, 1 + ROUND // 300)).encode()
         done, _ = start([*OPT, "--split-input-file", pipeline, *flags], data)
         dumps = re.findall(r"IR Dump Before \S+ \(([\w-]+)\).*\n(module (?:.*\n)*?\}\n)", done.stderr)
         yield from (dump for dump in dumps if len(dump[1]) < 20_000)

@@ -39,6 +39,7 @@ assert not re.search(r"alloc.*<2x211x211", check(static, inputs))
 # Each output needs a whole column of the normalized rows, so that sum cannot join them.
 across = softmax.replace(
     "return %y",
-    "%s = tile.sum %y axis 0 : !m -> tensor<?xf32>\n%z = tile.mul %y, %s : !m, tensor<?xf32> -> !m\nreturn %z",
+    "%s = tile.sum %y axis 0 : !m -> tensor<?xf32>\n"
+    "%z = tile.mul %y, %s : !m, tensor<?xf32> -> !m\nreturn %z",
 )
 check(across, [x[:50]])

@@ -170,9 +170,13 @@ bool Chain::overlapsUnseen(const Member &next) const {
   return false;
 }
 
-/// The loop is found through a buffer that they have in common.
+/// The loop is found through a buffer that they have in common. A twin will not
+/// do, since it has the same extents only when it is the same array.
 bool Chain::extend(Row &row, const Member &next) const {
+  SetVector<Value> common = buffers();
   for (const Access *access : arraysOf(next)) {
+    if (!common.contains(access->array))
+      continue;
     std::optional<unsigned> dim = row.dims.lookup(nameOf(access->array));
     auto loop =
         dim ? dyn_cast<AffineDimExpr>(access->map.getResult(*dim)) : nullptr;
