@@ -5,6 +5,7 @@
 #ifndef TILE_C_COMPILER_H
 #define TILE_C_COMPILER_H
 
+#include "mlir-c/Diagnostics.h"
 #include "mlir-c/IR.h"
 #include "mlir-c/Pass.h"
 #include "tile-c/Version.h"
@@ -93,6 +94,40 @@ MLIR_CAPI_EXPORTED void tileOptionsSetFoldConstants(TileOptions options,
  */
 MLIR_CAPI_EXPORTED void tileOptionsSetName(TileOptions options,
                                            MlirStringRef name);
+
+
+/* The rest of the setters, and the two functions after them, are there since
+ * version 1.4. */
+
+MLIR_CAPI_EXPORTED void tileOptionsSetEmulate(TileOptions options,
+                                              bool emulate);
+/** Zero leaves a choice to the compiler. */
+MLIR_CAPI_EXPORTED void tileOptionsSetSchedule(TileOptions options,
+                                               unsigned lmul, unsigned rows,
+                                               unsigned unroll);
+MLIR_CAPI_EXPORTED void tileOptionsSetPrintSchedule(TileOptions options,
+                                                    bool print);
+MLIR_CAPI_EXPORTED void tileOptionsSetExplain(TileOptions options,
+                                              bool explain);
+/** `callback` gets each stage's name as it starts, and an empty string when the
+ * work pauses. A context's threads may call it at once. */
+MLIR_CAPI_EXPORTED void tileOptionsSetProgress(TileOptions options,
+                                               MlirStringCallback callback,
+                                               void *userData);
+
+/** Reads text or bytecode as the tools do; `name` stands in its locations.
+ * MLIR's readers crash on some damaged input, so `tryInChild` has a forked
+ * process read it first. No other thread may be in MLIR then. Null after an
+ * error. */
+MLIR_CAPI_EXPORTED MlirModule tileModuleParse(MlirContext context,
+                                              MlirStringRef name,
+                                              MlirStringRef source,
+                                              bool tryInChild);
+
+/** As `FILE:LINE:COLUMN: message`, and then a line for each note. */
+MLIR_CAPI_EXPORTED void tileDiagnosticPrint(MlirDiagnostic diagnostic,
+                                            MlirStringCallback callback,
+                                            void *userData);
 
 /** Adds the pipeline from source to the LLVM dialect to a pass manager on
  * builtin.module, whose context needs tileRegisterDialects. */

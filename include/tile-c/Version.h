@@ -8,7 +8,7 @@
 /* The major version goes up when a function changes or goes, and the minor one
  * when a function or an enumerator is added. */
 #define TILE_C_API_VERSION_MAJOR 1
-#define TILE_C_API_VERSION_MINOR 3
+#define TILE_C_API_VERSION_MINOR 4
 
 #ifdef __cplusplus
 extern "C" {

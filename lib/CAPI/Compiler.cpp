@@ -1,11 +1,13 @@
 #include "tile-c/Compiler.h"
 
-#include "mlir/CAPI/IR.h"
+#include "Handles.h"
+#include "mlir/CAPI/Diagnostics.h"
 #include "mlir/CAPI/Pass.h"
-#include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Utils.h"
 #include "mlir/IR/Verifier.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Runner/Jit.h"
+#include "llvm/Support/MemoryBufferRef.h"
 
 using namespace tile;
 
@@ -19,7 +21,6 @@ struct CompiledModule {
 
 } // namespace
 
-DEFINE_C_API_PTR_METHODS(TileOptions, CompileOptions)
 DEFINE_C_API_PTR_METHODS(TileCompilation, CompiledModule)
 DEFINE_C_API_PTR_METHODS(TileJit, Jit)
 
@@ -55,11 +56,14 @@ static std::optional<Output> convert(TileOutput output) {
   }
 }
 
-/// A C caller builds ops unchecked, and may have loaded only their dialects.
-static LogicalResult prepare(ModuleOp source) {
+static void addDialects(MLIRContext &context) {
   DialectRegistry registry;
   registerDialects(registry);
-  source.getContext()->appendDialectRegistry(registry);
+  context.appendDialectRegistry(registry);
+}
+
+LogicalResult tile::prepare(ModuleOp source) {
+  addDialects(*source.getContext());
   return verify(source);
 }
 
@@ -125,6 +129,57 @@ void tileOptionsSetFoldConstants(TileOptions options, bool fold) {
 
 void tileOptionsSetName(TileOptions options, MlirStringRef name) {
   unwrap(options)->name = unwrap(name);
+}
+
+void tileOptionsSetEmulate(TileOptions options, bool emulate) {
+  unwrap(options)->emulate = emulate;
+}
+
+void tileOptionsSetSchedule(TileOptions options, unsigned lmul, unsigned rows,
+                            unsigned unroll) {
+  unwrap(options)->schedule = {lmul, rows, unroll};
+}
+
+void tileOptionsSetPrintSchedule(TileOptions options, bool print) {
+  unwrap(options)->printSchedule = print;
+}
+
+void tileOptionsSetExplain(TileOptions options, bool explain) {
+  unwrap(options)->explain = explain;
+}
+
+void tileOptionsSetProgress(TileOptions options, MlirStringCallback callback,
+                            void *userData) {
+  unwrap(options)->onProgress = [=](const std::string &stage) {
+    if (callback)
+      callback(wrap(StringRef(stage)), userData);
+  };
+}
+
+MlirModule tileModuleParse(MlirContext context, MlirStringRef name,
+                           MlirStringRef source, bool tryInChild) {
+  addDialects(*unwrap(context));
+  return wrap(
+      parseSource({unwrap(source), unwrap(name)}, *unwrap(context),
+                  tryInChild ? ReaderTrial::InChildProcess : ReaderTrial::None)
+          .release());
+}
+
+static void printLocated(raw_ostream &os, Diagnostic &diagnostic) {
+  if (auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+    os << place.getFilename().getValue() << ':' << place.getLine() << ':'
+       << place.getColumn() << ": ";
+  os << diagnostic;
+}
+
+void tileDiagnosticPrint(MlirDiagnostic diagnostic, MlirStringCallback callback,
+                         void *userData) {
+  mlir::detail::CallbackOstream os(callback, userData);
+  printLocated(os, unwrap(diagnostic));
+  for (Diagnostic &note : unwrap(diagnostic).getNotes())
+    // MLIR adds this one by default, and the C API cannot turn it off.
+    if (!StringRef(note.str()).starts_with("see current operation"))
+      printLocated(os << "\nnote: ", note);
 }
 
 void tileBuildPipeline(MlirOpPassManager passes, TileOptions options) {

@@ -4,10 +4,14 @@ tile_add_library(TileRunner LINKS TileCompiler SOURCES
   Arrays/Npy.cpp
   Benchmark.cpp
   Call.cpp
+  Entry.cpp
   GPU/Gpu.cpp
   Host/Host.cpp
   Host/Jit.cpp
   Host/Profile.cpp
+  Program/Operands.cpp
+  Program/Program.cpp
+  Program/Stored.cpp
   Qemu/Cpu.cpp
   Qemu/Cycles.cpp
   Qemu/Qemu.cpp

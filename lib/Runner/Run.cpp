@@ -1,69 +1,13 @@
 #include "tile/Runner/Run.h"
 
 #include "Call.h"
+#include "Entry.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Compiler/Pipelines.h"
-#include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Attributes.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/IR/Module.h"
 
 using namespace tile;
-
-FailureOr<func::FuncOp> tile::findEntry(ModuleOp module, StringRef name) {
-  SmallVector<func::FuncOp> candidates;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    if (!function.isPublic())
-      continue;
-    if (function.getName() == name)
-      return function;
-    candidates.push_back(function);
-  }
-  if (name.empty() && candidates.size() == 1)
-    return candidates.front();
-  InFlightDiagnostic error = emitError(module.getLoc());
-  if (candidates.empty())
-    return error << "there is no public function to run";
-  if (!name.empty())
-    error << "there is no public function '" << name << "'; ";
-  error << "choose one with --entry: ";
-  llvm::interleaveComma(candidates, error, [&](func::FuncOp function) {
-    error << function.getName();
-  });
-  return error;
-}
-
-/// Whether its kernels run in a process of their own architecture.
-static bool isForeign(Target target) {
-  return target == Target::RVV || target == Target::Neon;
-}
-
-std::string tile::whyNotRunnable(const CompileOptions &options) {
-  return isForeign(options.target) ? whyNotUnderQemu(options.target)
-                                   : whyNotOnHost(options.march);
-}
-
-/// Keeps the kernel from standing in for a function of the driver's.
-static constexpr llvm::StringLiteral kPrivatePrefix = "tile_kernel_";
-
-/// Compiles `entry` and its shape function, and no other public function.
-static std::unique_ptr<Compilation> compileEntry(func::FuncOp entry,
-                                                 const RunOptions &run) {
-  CompileOptions options = run.compile;
-  OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
-  Operation *copy = module->lookupSymbol(entry.getName());
-  std::string name = std::exchange(options.name, "");
-  if (!name.empty() && !StringRef(name).contains('='))
-    name.insert(0, entry.getName().str() + "=");
-  if (!name.empty() && failed(nameKernels(*module, name)))
-    return nullptr;
-  for (auto function : module->getOps<func::FuncOp>())
-    if (function != copy)
-      function.setPrivate();
-  options.recordExtents = true;
-  options.symbolPrefix.insert(0, kPrivatePrefix);
-  return Compilation::create(*module, options);
-}
 
 /// Says which target a stage is for, since one command may try several.
 static void labelProgress(RunOptions &options) {
@@ -76,12 +20,6 @@ static void labelProgress(RunOptions &options) {
     if (show)
       show(stage.empty() ? stage : target + ": " + stage);
   };
-}
-
-static bool prints(func::FuncOp entry) {
-  return entry->getParentOp()
-      ->walk([](PrintOp) { return WalkResult::interrupt(); })
-      .wasInterrupted();
 }
 
 namespace {
@@ -101,14 +39,7 @@ static FailureOr<StringRef> objectOf(Executable &executable,
   if (!kept.empty())
     return StringRef(kept);
   FailureOr<std::string> object =
-      executable.compilation->emit(Output::Object, [&](llvm::Module &module) {
-        keepOnlyPackedEntry(module, kernel);
-        if (options.object.empty())
-          return;
-        llvm::Function *replaced = module.getFunction(kernel.symbol);
-        replaced->deleteBody();
-        replaced->setName(kernel.symbol.substr(kPrivatePrefix.size()));
-      });
+      emitPacked(*executable.compilation, kernel, options);
   if (failed(object))
     return failure();
   kept = std::move(*object);
@@ -187,35 +118,6 @@ static LogicalResult checkInputs(func::FuncOp entry, ArrayRef<Array> inputs) {
   return success();
 }
 
-static LogicalResult checkOptions(MLIRContext *context,
-                                  const RunOptions &options) {
-  Location loc = UnknownLoc::get(context);
-  Target target = options.compile.target;
-  if (!options.object.empty() && target != Target::RVV)
-    return emitError(loc, "--object needs --target=rvv");
-  if (options.benchmark && (isForeign(target) || options.compile.emulate))
-    return emitError(loc, "--benchmark needs --target=host or reference, or a "
-                          "GPU; an emulator's time means nothing");
-  if (options.compile.profile && target != Target::Host &&
-      target != Target::Reference)
-    return emitError(loc, "--profile needs --target=host or reference");
-  if (options.collectStats && target == Target::Neon)
-    return emitError(loc, "--stats does not count on --target=neon");
-  if (std::string why =
-          isForeign(target) ? "" : whyNotOnHost(options.compile.march);
-      !why.empty())
-    return emitError(loc, "cannot run code for --march=")
-           << options.compile.march << ": " << why;
-  if (!llvm::is_contained({128U, 256U, 512U, 1024U}, options.vlen))
-    return emitError(loc, "--vlen must be 128, 256, 512 or 1024");
-  if (unsigned least = minimumVLEN(options.compile.march);
-      target == Target::RVV && options.vlen < least)
-    return emitError(loc, "--march=")
-           << options.compile.march << " needs a VLEN of at least " << least
-           << ", but --vlen is " << options.vlen;
-  return success();
-}
-
 /// Calls the shape function, if there is one, and then the kernel.
 static FailureOr<RunResult> callEntry(Executable &executable,
                                       func::FuncOp entry,
@@ -245,26 +147,16 @@ static FailureOr<RunResult> callEntry(Executable &executable,
 LogicalResult tile::runAtEach(ArrayRef<unsigned> vlens, func::FuncOp entry,
                               ArrayRef<Array> inputs, const RunOptions &given,
                               function_ref<LogicalResult(RunResult)> take) {
-  // Its results have become arguments, which the inputs would not describe.
-  if (entry->hasAttr(kSignatureAttr))
-    return emitError(entry.getLoc(), "'")
-           << entry.getName()
-           << "' is already bound to buffers; run the source that it came from";
   if ((given.benchmark || given.compile.profile) && prints(entry))
     return emitError(entry.getLoc(), "cannot time a kernel that prints");
   Executable executable;
   for (unsigned vlen : vlens) {
     RunOptions options = given;
     options.vlen = vlen;
-    std::string &march = options.compile.march;
-    // One command line serves every target, so the others pass over an ISA.
-    if (options.compile.target != Target::RVV &&
-        (march.empty() || StringRef(march).starts_with("rv")))
-      march = options.compile.target == Target::Neon ? "" : "native";
-    options.compile.emulate =
-        options.compile.target == Target::NVVM && usesEmulator(given);
-    if (failed(checkOptions(entry.getContext(), options)))
-      return failure();
+    settleForThisMachine(options);
+    if (llvm::Error error = checkRunOptions(options))
+      return emitError(UnknownLoc::get(entry.getContext()),
+                       toString(std::move(error)));
     labelProgress(options);
     if (!executable.compilation)
       executable.compilation = compileEntry(entry, options);

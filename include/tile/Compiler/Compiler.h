@@ -10,6 +10,7 @@
 
 namespace llvm {
 class LLVMContext;
+class MemoryBufferRef;
 class Module;
 class SourceMgr;
 class TargetMachine;
@@ -36,6 +37,10 @@ LogicalResult readSource(StringRef path, llvm::SourceMgr &sources,
 OwningOpRef<ModuleOp> loadSource(StringRef path, llvm::SourceMgr &sources,
                                  MLIRContext &context,
                                  ReaderTrial trial = ReaderTrial::None);
+
+/// The same for a source in memory, whose identifier is its name in errors.
+OwningOpRef<ModuleOp> parseSource(llvm::MemoryBufferRef source,
+                                  MLIRContext &context, ReaderTrial trial);
 
 /// Renames a function as `CompileOptions::name` says, unless `name` is empty,
 /// and fails if a public function is left with a name that C cannot take.

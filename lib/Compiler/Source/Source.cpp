@@ -124,6 +124,20 @@ static LogicalResult screenText(llvm::MemoryBufferRef source,
   return success();
 }
 
+static LogicalResult addSource(std::unique_ptr<llvm::MemoryBuffer> file,
+                               StringRef path, llvm::SourceMgr &sources,
+                               MLIRContext &context, ReaderTrial trial,
+                               StringRef separator) {
+  llvm::MemoryBufferRef source = *sources.getMemoryBuffer(
+      sources.AddNewSourceBuffer(asPlainUTF8(std::move(file)), SMLoc()));
+  if (!isBytecode(source) && failed(checkNesting(source, context)))
+    return failure();
+  if (trial == ReaderTrial::None)
+    return success();
+  return isBytecode(source) ? screenBytecode(source, path, context)
+                            : screenText(source, separator, context);
+}
+
 LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
                                MLIRContext &context, ReaderTrial trial,
                                StringRef separator) {
@@ -131,14 +145,7 @@ LogicalResult tile::readSource(StringRef path, llvm::SourceMgr &sources,
   if (!file)
     return emitError(UnknownLoc::get(&context), "cannot read '")
            << path << "': " << file.getError().message();
-  llvm::MemoryBufferRef source = *sources.getMemoryBuffer(
-      sources.AddNewSourceBuffer(asPlainUTF8(std::move(*file)), SMLoc()));
-  if (!isBytecode(source) && failed(checkNesting(source, context)))
-    return failure();
-  if (trial == ReaderTrial::None)
-    return success();
-  return isBytecode(source) ? screenBytecode(source, path, context)
-                            : screenText(source, separator, context);
+  return addSource(std::move(*file), path, sources, context, trial, separator);
 }
 
 /// The text of a model is twice the size of its weights. Its pages come back
@@ -150,11 +157,8 @@ static void releasePages(const llvm::MemoryBuffer &source) {
             MADV_DONTNEED);
 }
 
-OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
-                                       MLIRContext &context,
-                                       ReaderTrial trial) {
-  if (failed(readSource(path, sources, context, trial)))
-    return nullptr;
+static OwningOpRef<ModuleOp> parse(llvm::SourceMgr &sources,
+                                   MLIRContext &context, ReaderTrial trial) {
   const llvm::MemoryBuffer *source =
       sources.getMemoryBuffer(sources.getMainFileID());
   std::optional<ExplainedErrors> explained;
@@ -166,4 +170,25 @@ OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
       nameArguments(function, sources);
   releasePages(*source);
   return module;
+}
+
+OwningOpRef<ModuleOp> tile::loadSource(StringRef path, llvm::SourceMgr &sources,
+                                       MLIRContext &context,
+                                       ReaderTrial trial) {
+  if (failed(readSource(path, sources, context, trial)))
+    return nullptr;
+  return parse(sources, context, trial);
+}
+
+OwningOpRef<ModuleOp> tile::parseSource(llvm::MemoryBufferRef source,
+                                        MLIRContext &context,
+                                        ReaderTrial trial) {
+  llvm::SourceMgr sources;
+  StringRef name = source.getBufferIdentifier();
+  // The copy has the null byte that text needs, and bytecode's alignment.
+  if (failed(addSource(
+          llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(), name), name,
+          sources, context, trial, /*separator=*/"")))
+    return nullptr;
+  return parse(sources, context, trial);
 }

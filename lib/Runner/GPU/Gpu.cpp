@@ -1,13 +1,10 @@
 // Calling a kernel on a GPU or on the emulator, through the runtime library.
 
-#include "../Call.h"
+#include "Device.h"
 
 #include "tile/Conversion/Targets.h"
-#include "tile/Runner/Jit.h"
 #include "tile/Runtime/Emulation.h"
 #include "llvm/ADT/ScopeExit.h"
-
-#include <mutex>
 
 using namespace tile;
 
@@ -25,9 +22,11 @@ static bool isGpuOlderThan(StringRef name) {
 }
 
 bool tile::usesEmulator(const RunOptions &options) {
+  if (options.compile.emulate || options.collectStats)
+    return true;
+  DeviceTurn turn(/*emulate=*/false);
   std::array<char, 1> name{};
-  return options.compile.emulate || options.collectStats ||
-         tileGpuDeviceName(name.data(), name.size()) != 0 ||
+  return tileGpuDeviceName(name.data(), name.size()) != 0 ||
          isGpuOlderThan(options.compile.chip);
 }
 
@@ -87,17 +86,27 @@ static llvm::Error callOnDevice(const Jit &jit, Call &call,
   return check(status);
 }
 
-llvm::Error tile::callOnGpu(StringRef object, Call &call,
-                            const RunOptions &options, RunResult &result) {
-  // The emulator serves one thread at a time.
-  static std::mutex turn;
-  std::scoped_lock lock(turn);
-  if (usesEmulator(options))
+/// The emulator serves one thread at a time, and the driver is global.
+static std::mutex driverInUse;
+
+DeviceTurn::DeviceTurn(bool emulate) : lock(driverInUse), emulate(emulate) {
+  if (emulate)
     tileGpuUseDriverWithExtras(tileEmulatorDriver(),
                                tileEmulatorDriverExtras());
-  else
+}
+
+DeviceTurn::~DeviceTurn() {
+  if (emulate)
     tileGpuUseDriver(nullptr);
-  llvm::scope_exit restore([] { tileGpuUseDriver(nullptr); });
+}
+
+llvm::Error tile::callWithCopies(const Jit &jit, Call &call) {
+  return callOnDevice(jit, call, /*counts=*/nullptr, /*timed=*/nullptr);
+}
+
+llvm::Error tile::callOnGpu(StringRef object, Call &call,
+                            const RunOptions &options, RunResult &result) {
+  DeviceTurn turn(usesEmulator(options));
   tileEmulatorSetQuiet(options.quiet);
   std::array<char, 256> name{};
   std::unique_ptr<Jit> jit;
