@@ -5,7 +5,7 @@ import lit.formats
 config.name = "Tile"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".py", ".test", ".c", ".cpp"]
-config.excludes = ["Inputs", "Support", "lit.cfg.py"]
+config.excludes = ["Inputs", "Support", "conftest.py", "lit.cfg.py"]
 config.test_source_root = os.path.join(config.source_dir, "test")
 config.test_exec_root = os.path.join(config.build_dir, "test")
 
@@ -29,9 +29,12 @@ configure = (
     f" -DMLIR_DIR={config.mlir_dir}"
 )
 
+venv = os.path.join(config.build_dir, "venv")
 config.substitutions += [
     ("%configure", configure),
     ("%python", config.python),
+    # Without bytecode, each import of PyTorch would compile it again.
+    ("%pytest", f"env PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX={venv}/bytecode {venv}/bin/pytest -q -p no:cacheprovider"),
     ("%examples", os.path.join(config.source_dir, "docs", "examples")),
     ("%root", config.source_dir),
     ("%build", config.build_dir),

@@ -6,6 +6,7 @@ build_packages=(ca-certificates ccache clang-22 cmake g++ gcc-aarch64-linux-gnu
   gcc-riscv64-linux-gnu git libc6-dev-arm64-cross libc6-dev-riscv64-cross libmlir-22-dev
   libzip-dev lld-22 llvm-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build qemu-user)
 test_packages=(dpkg-dev file python3 python3-numpy python3-venv)
+python_packages=(python3-dev python3-venv)
 bench_packages=(python3 python3-venv)
 lint_packages=(clang-format-22 clang-tidy-22 libclang-22-dev python3-venv shellcheck)
 
@@ -30,11 +31,15 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
+create_venv() {
+  [[ -x $build/venv/bin/pip ]] || /usr/bin/python3 -m venv "$build/venv"
+}
+
 # Usage: install_with_pip PROGRAM PIP_ARGUMENT...
 install_with_pip() {
   [[ -d $build/venv && -n $(find "$build/venv" -type f -name "$1" -print -quit) ]] && return
   echo "Installing $2 into $build/venv"
-  [[ -x $build/venv/bin/pip ]] || /usr/bin/python3 -m venv "$build/venv"
+  create_venv
   "$build/venv/bin/pip" install --quiet "${@:2}"
 }
 
@@ -44,6 +49,17 @@ install_ruff() {
 
 install_mypy() {
   install_with_pip mypy 'mypy==1.18.*'
+}
+
+# What builds the Python package, its extras, and what its tests and examples use.
+install_python_dependencies() {
+  local wanted=('nanobind==3.1.*' 'scikit-build-core==1.2.*' 'torch==2.16.*' torch-mlir==20261001
+    'transformers==5.*' distributed ml_dtypes onnx pytest) stamp=$build/venv/python-dependencies
+  [[ -f $stamp && $(<"$stamp") == "${wanted[*]}" ]] && return
+  echo "Installing PyTorch and the rest into $build/venv"
+  create_venv
+  "$build/venv/bin/pip" install --quiet --no-compile "${wanted[@]}"
+  echo "${wanted[*]}" >"$stamp"
 }
 
 # NVIDIA's own packages of them, for the tests that read SASS.

@@ -98,9 +98,10 @@ std::unique_ptr<Compilation> tile::compileEntry(func::FuncOp entry,
   OwningOpRef<ModuleOp> module = entry->getParentOfType<ModuleOp>().clone();
   Operation *copy = module->lookupSymbol(entry.getName());
   std::string name = std::exchange(options.name, "");
-  if (!name.empty() && !StringRef(name).contains('='))
-    name.insert(0, entry.getName().str() + "=");
-  if (!name.empty() && failed(nameKernels(*module, name)))
+  // OLD=NEW may be about another function, which must still be public.
+  if (!StringRef(name).contains('='))
+    options.name = name;
+  else if (failed(nameKernels(*module, name)))
     return nullptr;
   for (auto function : module->getOps<func::FuncOp>())
     if (function != copy)

@@ -43,3 +43,12 @@ across = softmax.replace(
     "%z = tile.mul %y, %s : !m, tensor<?xf32> -> !m\nreturn %z",
 )
 check(across, [x[:50]])
+
+# Either result may be in place of an argument of its type, but that gives them no rows in common.
+apart = """!v = tensor<?xf32>
+func.func @f(%a: !v, %m: tensor<?x?xf32>) -> (!v, !v) {
+  %doubled = tile.add %a, %a : !v, !v -> !v
+  %sums = tile.sum %m axis 1 : tensor<?x?xf32> -> !v
+  return %doubled, %sums : !v, !v
+}"""
+kernels.check(apart, [x[0], np.ones((3, 5), np.float32)], [2 * x[0], np.full(3, 5, np.float32)], targets=TARGETS)

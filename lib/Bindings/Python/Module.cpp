@@ -180,11 +180,11 @@ private:
 } // namespace
 
 template <typename Value>
-static auto setter(void (*set)(TileOptions, Value)) {
+static auto asMethod(void (*set)(TileOptions, Value)) {
   return [set](Options &options, Value value) { set(options.handle, value); };
 }
 
-static auto setter(void (*set)(TileOptions, MlirStringRef)) {
+static auto asMethod(void (*set)(TileOptions, MlirStringRef)) {
   return [set](Options &options, const std::string &value) {
     set(options.handle, refer(value));
   };
@@ -193,20 +193,20 @@ static auto setter(void (*set)(TileOptions, MlirStringRef)) {
 void tile::python::defineModule(nb::module_ &extension) {
   nb::class_<Options>(extension, "Options")
       .def(nb::init<unsigned>())
-      .def("set_march", setter(tileOptionsSetMarch))
-      .def("set_mtune", setter(tileOptionsSetMtune))
-      .def("set_chip", setter(tileOptionsSetChip))
-      .def("set_name", setter(tileOptionsSetName))
-      .def("set_symbol_prefix", setter(tileOptionsSetSymbolPrefix))
-      .def("set_emulate", setter(tileOptionsSetEmulate))
-      .def("set_fuse", setter(tileOptionsSetFuse))
-      .def("set_seed_bias", setter(tileOptionsSetSeedBias))
-      .def("set_fp_contract", setter(tileOptionsSetFPContract))
-      .def("set_fold_constants", setter(tileOptionsSetFoldConstants))
-      .def("set_print_schedule", setter(tileOptionsSetPrintSchedule))
-      .def("set_explain", setter(tileOptionsSetExplain))
-      .def("set_threads", setter(tileOptionsSetThreads))
-      .def("set_thread_grain", setter(tileOptionsSetThreadGrain))
+      .def("set_march", asMethod(tileOptionsSetMarch))
+      .def("set_mtune", asMethod(tileOptionsSetMtune))
+      .def("set_chip", asMethod(tileOptionsSetChip))
+      .def("set_name", asMethod(tileOptionsSetName))
+      .def("set_symbol_prefix", asMethod(tileOptionsSetSymbolPrefix))
+      .def("set_emulate", asMethod(tileOptionsSetEmulate))
+      .def("set_fuse", asMethod(tileOptionsSetFuse))
+      .def("set_seed_bias", asMethod(tileOptionsSetSeedBias))
+      .def("set_fp_contract", asMethod(tileOptionsSetFPContract))
+      .def("set_fold_constants", asMethod(tileOptionsSetFoldConstants))
+      .def("set_print_schedule", asMethod(tileOptionsSetPrintSchedule))
+      .def("set_explain", asMethod(tileOptionsSetExplain))
+      .def("set_threads", asMethod(tileOptionsSetThreads))
+      .def("set_thread_grain", asMethod(tileOptionsSetThreadGrain))
       .def("set_numerics",
            [](Options &options, unsigned numerics) {
              tileOptionsSetNumerics(options.handle,

@@ -5,6 +5,7 @@
 #include "tile/Runtime/Emulation.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/TargetSelect.h"
 
 using namespace tile;
 
@@ -47,6 +48,8 @@ static llvm::Error defineRuntime(llvm::orc::LLJIT &engine) {
 
 llvm::Expected<std::unique_ptr<Jit>> Jit::load(StringRef object,
                                                StringRef symbol) {
+  // A stored object may be loaded by a process that has compiled nothing.
+  [[maybe_unused]] static bool isMissing = llvm::InitializeNativeTarget();
   std::unique_ptr<llvm::orc::LLJIT> engine;
   if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(engine))
     return error;

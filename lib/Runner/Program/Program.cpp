@@ -62,6 +62,8 @@ std::string Program::describeMachine(const CompileOptions &options) {
 LogicalResult Program::compile(func::FuncOp entry, const CompileOptions &given,
                                function_ref<void(StringRef)> write) {
   RunOptions options = settled(given);
+  // No one links to it, so the function's own name need not suit C.
+  options.compile.name = "tile_program";
   std::unique_ptr<Compilation> compilation = compileEntry(entry, options);
   if (!compilation)
     return failure();
@@ -158,7 +160,8 @@ bool Program::takesInPlace(ArrayRef<ArrayView> arguments,
 
 llvm::Error Program::check(ArrayRef<ArrayView> arrays) const {
   std::optional<unsigned> firstArray;
-  for (auto [position, array] : llvm::enumerate(arrays)) {
+  for (unsigned position : llvm::seq(arrays.size())) {
+    const ArrayView &array = arrays[position];
     const Operand &operand = declared[position];
     auto refuse = [&](const Twine &why) {
       return createStringError(

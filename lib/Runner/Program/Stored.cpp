@@ -37,7 +37,7 @@ static json::Value describe(const StoredProgram::Function &function) {
   for (const KernelError &error : kernel.errors)
     errors.push_back(describe(error));
   return json::Object{{"signature", printed(kernel.signature)},
-                      {"names", llvm::map_to_vector(kernel.names, asText)},
+                      {"names", json::Array(llvm::map_range(kernel.names, asText))},
                       {"written", kernel.written},
                       {"errors", std::move(errors)},
                       {"takesStream", kernel.takesStream},

@@ -10,7 +10,7 @@ from . import _cache
 from ._errors import Error, require
 from ._progress import Progress
 from ._source import Source
-from ._torch_mlir import lower_to_text
+from ._torch_mlir import create_context, lower_to_text
 
 # torch-mlir knows many ops only in their forms since this one.
 _OLDEST_OPSET = 17
@@ -29,14 +29,12 @@ def _fix_shapes(graph: Any, inputs: list[Any], examples: Sequence[Any]) -> None:
 
 
 def _to_text(onnx: Any, model: Any, names: list[str]) -> bytes:
-    importer, ir = require("torch_mlir.extras.onnx_importer", "onnx"), require("torch_mlir.ir", "onnx")
-    context = ir.Context()
-    require("torch_mlir.dialects.torch", "onnx").register_dialect(context)
+    importer = require("torch_mlir.extras.onnx_importer", "onnx")
     try:
         if any(each.domain in ("", "ai.onnx") and each.version < _OLDEST_OPSET for each in model.opset_import):
             model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
         info = importer.ModelInfo(onnx.shape_inference.infer_shapes(model, data_prop=True))
-        module = info.create_module(context=context)
+        module = info.create_module(context=create_context())
         importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
     except Exception as error:
         raise Error(f"cannot import '{model.graph.name}' from ONNX: {str(error)[:400]}") from error

@@ -1,7 +1,10 @@
 """Lowers what torch-mlir has imported, from PyTorch or from ONNX, to text that Tile reads."""
 
+import io
 import re
-from collections.abc import Sequence
+import subprocess
+import sys
+from collections.abc import Container, Sequence
 from typing import Any
 
 from ._errors import Error, require, with_source_line
@@ -13,7 +16,6 @@ _LEFT_OVER = {
     "tm_tensor.topk": "topk",
     "tm_tensor.attention": "this form of attention",
     "ml_program.global_store": "a random op, such as dropout before .eval()",
-    "torch.operator": "an unknown op",
 }
 
 
@@ -22,14 +24,44 @@ def _place(location: object) -> str:
     return f"{found[1]}:{found[2]}:{found[3]}: " if found else ""
 
 
-def _explain(failure: Any) -> Error:
-    diagnostic = failure.error_diagnostics[0]
-    text = " ".join([diagnostic.message, *(note.message for note in diagnostic.notes)])
+def _explain(report: str) -> Error:
+    if not (found := re.search(r"^(.*?:\d+:\d+: )?.*?error: (.*)", report, re.M)):
+        return Error(f"torch-mlir crashes on this model: {report.strip()[:300]}")
     # An op that torch-mlir does not know has its name in an attribute.
-    op = re.search(r'name = "([\w.]+)"', text) or re.search(r"""['"](torch\.[\w.]+)['"]""", text)
+    op = re.search(r'name = "([\w.]+)"', found[2]) or re.search(r"""['"](torch\.[\w.]+)['"]""", report)
     subject = op[1].removeprefix("torch.") if op else "the model"
-    reason = diagnostic.message.partition(": %")[0][:200]
-    return Error(with_source_line(f"{_place(diagnostic.location)}torch-mlir cannot lower {subject}: {reason}"))
+    place = "" if not found[1] or found[1].startswith("<") else found[1]
+    return Error(with_source_line(f"{place}torch-mlir cannot lower {subject}: {found[2].partition(': %')[0][:200]}"))
+
+
+def _run(ir: Any, module: Any, pipeline: str) -> Any:
+    """In another process, since torch-mlir crashes on some of what it cannot lower."""
+    stored = io.BytesIO()
+    module.operation.write_bytecode(stored)
+    command = [sys.executable, "-m", "torch_mlir.tools.opt", f"--pass-pipeline=builtin.module({pipeline})", "--emit-bytecode"]
+    done = subprocess.run(command, input=stored.getbuffer(), capture_output=True)
+    if done.returncode:
+        raise _explain(done.stderr.decode(errors="replace"))
+    return ir.Module.parse(done.stdout)
+
+
+def _find(ir: Any, module: Any, names: Container[str]) -> list[Any]:
+    found = []
+
+    def visit(op: Any) -> Any:
+        if op.name in names:
+            found.append(op)
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)
+    return found
+
+
+def create_context() -> Any:
+    context = require("torch_mlir.ir", "torch").Context()
+    require("torch_mlir.dialects.torch", "torch").register_dialect(context)
+    context.allow_unregistered_dialects = True
+    return context
 
 
 def _replace_cumsum(ir: Any, scan: Any) -> bool:
@@ -50,27 +82,17 @@ def _replace_cumsum(ir: Any, scan: Any) -> bool:
 
 def lower_to_text(module: Any, front: str, names: Sequence[str]) -> bytes:
     """`front` is the pipeline that leads to torch-mlir's back ends. `names` are the arguments'."""
-    ir, passes = require("torch_mlir.ir", "torch"), require("torch_mlir.passmanager", "torch")
-    with module.context as context:
-        pipeline = f"builtin.module({front}, torch-backend-to-linalg-on-tensors-backend-pipeline)"
-        try:
-            passes.PassManager.parse(pipeline).run(module.operation)
-        except ir.MLIRError as failure:
-            raise _explain(failure) from None
-        context.allow_unregistered_dialects = True
-        leftovers = []
-
-        def visit(op: Any) -> Any:
-            if op.name in _LEFT_OVER:
-                leftovers.append(op)
-            elif op.name == "func.func" and len(op.regions[0].blocks):
-                for argument, name in zip(op.regions[0].blocks[0].arguments, names):
-                    argument.set_location(ir.Location.name(name))
-            return ir.WalkResult.ADVANCE
-
-        module.operation.walk(visit)
-        for op in leftovers:
+    ir = require("torch_mlir.ir", "torch")
+    with module.context:
+        module = _run(ir, module, front)
+        if unknown := _find(ir, module, ["torch.operator"]):
+            ops = ", ".join(sorted({op.attributes["name"].value.removeprefix("torch.") for op in unknown}))
+            raise Error(with_source_line(f"{_place(unknown[0].location)}torch-mlir cannot lower {ops}"))
+        module = _run(ir, module, "torch-backend-to-linalg-on-tensors-backend-pipeline")
+        for op in _find(ir, module, _LEFT_OVER):
             if op.name != "tm_tensor.scan" or not _replace_cumsum(ir, op):
                 raise Error(with_source_line(f"{_place(op.location)}Tile cannot import {_LEFT_OVER[op.name]} ({op.name})"))
+        for argument, name in zip(_find(ir, module, ["func.func"])[0].regions[0].blocks[0].arguments, names):
+            argument.set_location(ir.Location.name(name))
         # Text, since Tile's MLIR cannot read the bytecode of a newer one.
         return bytes(module.operation.get_asm(binary=True, enable_debug_info=True))

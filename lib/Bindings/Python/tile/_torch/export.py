@@ -11,7 +11,7 @@ from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx.experimental.symbolic_shapes import SymExprPrinter
 
 from .._errors import Error, require
-from .._torch_mlir import lower_to_text
+from .._torch_mlir import create_context, lower_to_text
 
 
 # The template of the results, and the extents and guards of a Variant.
@@ -80,7 +80,7 @@ def export(
             # torch-mlir looks for a buffer only in the state dict.
             if spec.kind is InputKind.BUFFER and not spec.persistent:
                 program.state_dict[spec.target] = program.constants[spec.target]
-        converter = importer.FxImporter()
+        converter = importer.FxImporter(context=create_context())
         converter.import_frozen_program(program, func_name=name)
     except Error:
         raise

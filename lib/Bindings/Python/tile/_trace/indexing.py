@@ -54,7 +54,21 @@ def _clamped(bound: Any, extent: Any, default: Any, lowest: int) -> Any:
     return elementwise.clip(place, lowest, extent + lowest if lowest else extent)
 
 
-def _add_slice(subscript: _Subscript, part: slice, extent: Any) -> None:
+def _fixed_bounds(part: slice, dim: values.Dim) -> tuple[int, int] | None:
+    """x[:1] and x[-2:] have a static size in every array that is large enough, and then they broadcast."""
+    start, stop = part.start or 0, 0 if part.stop is None else part.stop
+    if isinstance(dim, int) or dim.example is None or type(start) is not int or type(stop) is not int:
+        return None
+    is_one_sided = start < stop <= 0 and (stop < 0 or part.stop is None) or 0 <= start < stop
+    if not is_one_sided or dim.example < max(-start, stop):
+        return None
+    least = ir.current().least
+    for origin in dim.origins or ():
+        least[origin] = max(least.get(origin, 0), -start, stop)
+    return start, stop
+
+
+def _add_slice(subscript: _Subscript, part: slice, dim: values.Dim, extent: Any) -> None:
     step = 1 if part.step is None else operator.index(part.step)
     if step == 0:
         raise Error("a slice's step cannot be zero")
@@ -63,10 +77,13 @@ def _add_slice(subscript: _Subscript, part: slice, extent: Any) -> None:
         subscript.taken[len(subscript.sizes)] = creation.arange(start, stop, step)
     if step < 0 or part.start is part.stop is None and step == 1:
         return subscript.append(0, extent)
-    start, stop = _clamped(part.start, extent, 0, 0), _clamped(part.stop, extent, extent, 0)
+    fixed = _fixed_bounds(part, dim)
+    start, stop = fixed or (_clamped(part.start, extent, 0, 0), _clamped(part.stop, extent, extent, 0))
     size = stop - start if step == 1 else (stop - start + (step - 1)) // step
     subscript.is_whole = False
-    subscript.append(start, max(size, 0) if isinstance(size, int) else elementwise.maximum(size, 0), step)
+    if not isinstance(size, int):
+        return subscript.append(start, elementwise.maximum(size, 0), step)
+    subscript.append(_from_end(start, extent) if size > 0 else 0, max(size, 0), step)
 
 
 def _is_array(part: Any) -> bool:
@@ -92,7 +109,7 @@ def _parse(x: Tile, key: Any) -> _Subscript:
             continue
         extent = shapes.extent(x, axis)
         if isinstance(part, slice):
-            _add_slice(subscript, part, extent)
+            _add_slice(subscript, part, x.dims[axis], extent)
             rank += 1
         elif _is_array(part):
             subscript.taken[axis] = _wrapped(part, extent)

@@ -89,6 +89,8 @@ class Function:
         self.blocks = [self.body]
         self.constants: dict[str, Value] = {}
         self.prologue: list[str] = []
+        # The least extents that the trace is good for.
+        self.least: dict[Origin, int] = {}
 
     def new_value(self, type: str, block: Block) -> Value:
         self.values.append(Value(f"%v{len(self.values)}", type, block))

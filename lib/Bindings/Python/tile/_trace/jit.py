@@ -25,6 +25,10 @@ class _Variant:
     # What the trace's pinned extents and numbers were.
     pinned: dict[ir.Origin, object]
 
+    def serves(self, arguments: Arguments) -> bool:
+        is_large = all(arguments[i].shape[axis] >= least for (i, axis), least in self.trace.least.items())
+        return is_large and self.pinned == _values_at(self.pinned, arguments)
+
 
 def _values_at(origins: Any, arguments: Arguments) -> dict[ir.Origin, object]:
     return {(i, axis): repr(arguments[i]) if axis is None else arguments[i].shape[axis] for i, axis in origins}
@@ -140,7 +144,7 @@ class Jit:
             if type(argument) in (int, float) and i >= count and pins_keywords:
                 pinned.add((i, None))
         variants = self._variants.setdefault((*map(_kind, names, arguments), frozenset(pinned)), [])
-        variant = next((each for each in variants if each.pinned == _values_at(each.pinned, arguments)), None)
+        variant = next((each for each in variants if each.serves(arguments)), None)
         if variant is None:
 
             @functools.wraps(self._function)

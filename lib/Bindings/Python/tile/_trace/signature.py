@@ -21,6 +21,7 @@ class Trace:
     positions: tuple[int, ...]
     # The extents and numbers whose values Python has used.
     pinned: frozenset[ir.Origin]
+    least: dict[ir.Origin, int]
     # The Python function's result, with a number in the place of each of the kernel's.
     layout: Any
 
@@ -38,7 +39,7 @@ def _stand_in(function: ir.Function, position: int, given: Any, pinned: set[ir.O
         return given
     # An extent of one stays static, since only that broadcasts.
     dims = tuple(
-        extent if extent == 1 or (position, axis) in pinned else values.Dynamic(frozenset({(position, axis)}))
+        extent if extent == 1 or (position, axis) in pinned else values.Dynamic(frozenset({(position, axis)}), extent)
         for axis, extent in enumerate(given.shape)
     )
     dtype = as_dtype(given.dtype)
@@ -77,7 +78,7 @@ def _attempt(body: Callable[..., Any], names: list[str], arguments: list[Any], p
     place = f"loc({ir.quoted(code.co_filename)}:{code.co_firstlineno}:1)" if code else "loc(unknown)"
     header = f"func.func @{name}({ir.listed(parameters)}) -> ({ir.types_of(results)}) {{"
     text = "\n".join([header, *function.prologue, *function.body.lines, f"{last} {place}", f"}} {place}", ""])
-    return Trace(name, text, tuple(tiles), frozenset(pinned), layout)
+    return Trace(name, text, tuple(tiles), frozenset(pinned), function.least, layout)
 
 
 def _located(error: Exception, body: Callable[..., Any]) -> Error:

@@ -27,6 +27,8 @@ class Dynamic:
 
     # The arguments that alone decide it, or None if data does.
     origins: frozenset[ir.Origin] | None = None
+    # For an argument's own extent: what it is in the call that is being traced.
+    example: int | None = None
 
 
 Dim = int | Dynamic
