@@ -34,7 +34,10 @@ config.substitutions += [
     ("%configure", configure),
     ("%python", config.python),
     # Without bytecode, each import of PyTorch would compile it again.
-    ("%pytest", f"env PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX={venv}/bytecode {venv}/bin/pytest -q -p no:cacheprovider"),
+    (
+        "%pytest",
+        f"env PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX={venv}/bytecode {venv}/bin/pytest -q -p no:cacheprovider",
+    ),
     ("%examples", os.path.join(config.source_dir, "docs", "examples")),
     ("%root", config.source_dir),
     ("%build", config.build_dir),

@@ -50,6 +50,9 @@ struct Flags {
   cl::opt<std::string> object{
       "object", ours,
       cl::desc("For rvv: call this object file's function of the same name")};
+  cl::list<std::string> sharedLibraries{
+      "shared-libs", ours, cl::CommaSeparated, cl::value_desc("FILE.so,..."),
+      cl::desc("Libraries with the functions that the source only declares")};
   /// LLVM has an option of this name, which is taken over.
   cl::opt<bool> stats{
       "stats", ours,
@@ -95,7 +98,8 @@ static std::vector<Runs> plan(const Flags &flags,
                        flags.stats,
                        /*quiet=*/!runs.empty(),
                        flags.object,
-                       flags.benchmark};
+                       flags.benchmark,
+                       {flags.sharedLibraries.begin(), flags.sharedLibraries.end()}};
     options.compile.target = target;
     options.compile.profile = flags.profile;
     return runs.emplace_back(options, vlens).first;
@@ -132,7 +136,9 @@ static std::vector<Runs> plan(const Flags &flags,
     unsigned vlen = isModelled ? vlenOf(compile.mtune) : flags.vlen;
     add(Target::RVV, hasVLEN ? vlen : std::max(vlen, least));
   }
-  if (flags.target == Choice::NVVM || isAll)
+  if (isAll && !flags.sharedLibraries.empty())
+    llvm::outs() << "nvvm: not run: a GPU cannot call a library\n";
+  else if (flags.target == Choice::NVVM || isAll)
     add(Target::NVVM, {flags.vlen});
   return runs;
 }

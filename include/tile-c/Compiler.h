@@ -95,7 +95,6 @@ MLIR_CAPI_EXPORTED void tileOptionsSetFoldConstants(TileOptions options,
 MLIR_CAPI_EXPORTED void tileOptionsSetName(TileOptions options,
                                            MlirStringRef name);
 
-
 /* The rest of the setters, and the two functions after them, are there since
  * version 1.4. */
 

@@ -114,9 +114,9 @@ MLIR_CAPI_EXPORTED MlirLogicalResult tileProgramGetResultExtents(
 /** `arrays` has the arguments and then the results, which overlap nothing. The
  * host works on them where they lie. So does a GPU if they are on the device;
  * otherwise they are copied there and back, as they are for QEMU. */
-MLIR_CAPI_EXPORTED MlirLogicalResult tileProgramCall(
-    TileProgram program, intptr_t count, const TileArray *arrays, void *stream,
-    MlirStringCallback onError, void *userData);
+MLIR_CAPI_EXPORTED MlirLogicalResult
+tileProgramCall(TileProgram program, intptr_t count, const TileArray *arrays,
+                void *stream, MlirStringCallback onError, void *userData);
 
 #ifdef __cplusplus
 }

@@ -42,9 +42,9 @@ MlirLogicalResult tileProgramCompile(MlirModule source, MlirStringRef entry,
   FailureOr<func::FuncOp> function = findEntry(unwrap(source), unwrap(entry));
   if (failed(function))
     return mlirLogicalResultFailure();
-  return wrap(Program::compile(*function, *unwrap(options), [&](StringRef piece) {
-    write(wrap(piece), userData);
-  }));
+  return wrap(
+      Program::compile(*function, *unwrap(options),
+                       [&](StringRef piece) { write(wrap(piece), userData); }));
 }
 
 void tileProgramDescribeMachine(TileOptions options,
@@ -83,7 +83,14 @@ intptr_t tileProgramGetNumResults(TileProgram program) {
 TileOperand tileProgramGetOperand(TileProgram program, intptr_t position) {
   ArrayRef<Operand> operands = unwrap(program)->operands();
   if (static_cast<size_t>(position) >= operands.size())
-    return {wrap(StringRef("")), TileElementLimit, -1, nullptr, nullptr, false, false, false};
+    return {wrap(StringRef("")),
+            TileElementLimit,
+            -1,
+            nullptr,
+            nullptr,
+            false,
+            false,
+            false};
   const Operand &operand = operands[position];
   return {wrap(StringRef(operand.name)),
           static_cast<TileElement>(operand.element),
@@ -106,9 +113,12 @@ bool tileProgramFindCopies(TileProgram program, const TileArray *arguments,
   return llvm::is_contained(ArrayRef(needsCopy, count), true);
 }
 
-MlirLogicalResult tileProgramGetResultExtents(
-    TileProgram program, intptr_t count, const TileArray *arguments,
-    void *stream, int64_t *extents, MlirStringCallback onError, void *userData) {
+MlirLogicalResult tileProgramGetResultExtents(TileProgram program,
+                                              intptr_t count,
+                                              const TileArray *arguments,
+                                              void *stream, int64_t *extents,
+                                              MlirStringCallback onError,
+                                              void *userData) {
   Views views;
   if (llvm::Error error = view(arguments, count, views))
     return report(std::move(error), onError, userData);

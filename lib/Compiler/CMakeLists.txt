@@ -11,6 +11,7 @@ tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   Naming.cpp
   Pipelines.cpp
   Registration.cpp
+  Schedules.cpp
   Source/Explanations.cpp
   Source/Screening.cpp
   Source/Source.cpp)

@@ -18,6 +18,8 @@ static void addToFunctions(OpPassManager &module, std::unique_ptr<Pass> pass) {
 }
 
 static void buildInput(OpPassManager &module, const CompileOptions &options) {
+  module.addPass(createDropSchedulesPass());
+  module.addPass(createBindExternalCallsPass());
   module.addPass(createCheckInputPass());
   module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
@@ -168,6 +170,15 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
   buildLLVM(module, options);
 }
 
+void tile::buildUpstreamPipeline(OpPassManager &module,
+                                 const CompileOptions &options) {
+  buildInput(module, options);
+  addToFunctions(module, createConvertTileToLinalgPass());
+  buildFusion(module, options);
+  addToFunctions(module, createExpandArithPass());
+  module.addPass(createConvertTileToUpstreamPass());
+}
+
 namespace {
 
 struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
@@ -247,6 +258,11 @@ void tile::registerPipelines() {
       "tile-to-buffers", "Lower to fused linalg on buffers",
       [](OpPassManager &module, const BufferPipelineFlags &flags) {
         buildBufferPipeline(module, flags.with(flags.target));
+      });
+  PassPipelineRegistration<PipelineFlags>(
+      "tile-to-upstream", "Leave only upstream's ops, with the same bits",
+      [](OpPassManager &module, const PipelineFlags &flags) {
+        buildUpstreamPipeline(module, flags.with(Target::Reference));
       });
   registerPipeline("tile-to-rvv", "Lower to LLVM with RISC-V Vector intrinsics",
                    Target::RVV);

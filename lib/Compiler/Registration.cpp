@@ -2,6 +2,7 @@
 
 #include "FoldConstants.h"
 #include "Registration.h"
+#include "Schedules.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/IR/ValueBoundsOpInterfaceImpl.h"
@@ -46,7 +47,9 @@ void tile::registerDialects(DialectRegistry &registry) {
               gpu::GPUDialect, NVVM::NVVMDialect, vector::VectorDialect,
               index::IndexDialect, ml_program::MLProgramDialect>();
   registerBufferizationModels(registry);
+  registerExpansions(registry);
   registerDerivativeRules(registry);
+  registerSchedules(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);
   linalg::registerBufferizableOpInterfaceExternalModels(registry);
   scf::registerBufferizableOpInterfaceExternalModels(registry);

@@ -3,8 +3,10 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   GPUToNVVM/LongParameters.cpp
   GPUToNVVM/OutlineKernels.cpp
   KernelToLLVM/CFunction.cpp
+  KernelToLLVM/DescriptorEntry.cpp
   KernelToLLVM/DeviceCalls.cpp
   KernelToLLVM/EmbeddedRuntime.cpp
+  KernelToLLVM/ExternalCalls.cpp
   KernelToLLVM/KernelToLLVM.cpp
   KernelToLLVM/LowerControlFlow.cpp
   KernelToLLVM/LowerViews.cpp
@@ -22,7 +24,9 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToGPU/Pointwise.cpp
   LinalgToGPU/PrepareGrid.cpp
   LinalgToGPU/Remainder.cpp
+  LinalgToGPU/SmallLoops.cpp
   LinalgToGPU/Spread.cpp
+  LinalgToLoops/FusedLoops.cpp
   LinalgToLoops/LaneOrder.cpp
   LinalgToLoops/LinalgToLoops.cpp
   LinalgToLoops/Print.cpp
@@ -46,6 +50,8 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
   TileToLinalg/TileToLinalg.cpp
+  TileToUpstream/OnBuffers.cpp
+  TileToUpstream/TileToUpstream.cpp
   Vectorize/Lanes.cpp
   Vectorize/Loops.cpp
   Vectorize/Operands.cpp

@@ -17,6 +17,7 @@ tile_add_library(TileRunner LINKS TileCompiler SOURCES
   Qemu/Qemu.cpp
   Run.cpp
   System/Files.cpp
+  System/Libraries.cpp
   System/Process.cpp)
 
 add_library(TileQemuPlugin MODULE Qemu/Plugin.c)

@@ -86,7 +86,7 @@ llvm::Error tile::checkRunOptions(const RunOptions &options) {
 static constexpr llvm::StringLiteral kPrivatePrefix = "tile_kernel_";
 
 std::unique_ptr<Compilation> tile::compileEntry(func::FuncOp entry,
-                                                 const RunOptions &run) {
+                                                const RunOptions &run) {
   // Its results have become arguments, which the inputs would not describe.
   if (entry->hasAttr(kSignatureAttr)) {
     emitError(entry.getLoc(), "'")

@@ -4,6 +4,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Buffers/CarryInBuffers.cpp
   Buffers/ClipWindows.cpp
   Buffers/ElideCopies.cpp
+  Buffers/InPlace.cpp
   Buffers/Insertions.cpp
   Buffers/Interface.cpp
   Buffers/Lives.cpp
@@ -18,10 +19,13 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Fusion/FuseRows.cpp
   Fusion/GatherWindows.cpp
   Grid/SerializeGrid.cpp
+  Grid/SharedOutputs.cpp
+  Input/BindExternalCalls.cpp
   Input/CNames.cpp
   Input/CheckInput.cpp
   Input/Composites.cpp
   Input/DecomposeInput.cpp
+  Input/DropSchedules.cpp
   Input/DropSigns.cpp
   Input/FrontEnds.cpp
   Input/IndexOps.cpp

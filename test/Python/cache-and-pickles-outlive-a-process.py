@@ -32,10 +32,14 @@ def test_a_second_process_finds_the_entry_unless_something_differs(folder, pytho
     first = entries(folder)
     assert python(CALL.format(options="")).stdout == "6.0\n" and entries(folder) == first and len(first) == 1
     python(CALL.format(options="no_fuse=True"))
-    assert python(CALL.format(options="").replace("* 2", "* 3")).stdout == "9.0\n" and len(entries(folder)) == 3
+    assert (
+        python(CALL.format(options="").replace("* 2", "* 3")).stdout == "9.0\n" and len(entries(folder)) == 3
+    )
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-99], lambda data: data[:900] + b"?" + data[901:]])
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-99], lambda data: data[:900] + b"?" + data[901:]]
+)
 def test_a_damaged_entry_is_made_again(damage, folder, python):
     python(CALL.format(options=""))
     (path,) = entries(folder)
@@ -55,13 +59,19 @@ def build(write):
     {ending}
     write(b"end")
 print(bytes(_cache.fetch("key", build))[-7:].decode())"""
-        return subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
 
     holder = start("sys.stdin.read()")
     assert holder.stdout.readline() == "building\n"
     others = [start("pass") for _ in range(3)]
     holder.kill()
-    assert sorted(other.communicate()[0] for other in others) == ["building\nhalfend\n", "halfend\n", "halfend\n"]
+    assert sorted(other.communicate()[0] for other in others) == [
+        "building\nhalfend\n",
+        "halfend\n",
+        "halfend\n",
+    ]
     assert not list(folder.glob("*.draft"))
 
 
@@ -107,7 +117,9 @@ def test_all_that_is_compiled_pickles(examples, random, python, tmp_path):
     kernel = tile.compile(examples / "linear.mlir")
     calls = [(each, inputs) for each in (kernel, local, local.trace(*inputs))]
     calls += [(tile.vjp(each, wrt=1), (*inputs, random(2, 3))) for each in (kernel, local)]
-    (tmp_path / "calls").write_bytes(pickle.dumps([(each, given, each(*given).tobytes()) for each, given in calls]))
+    (tmp_path / "calls").write_bytes(
+        pickle.dumps([(each, given, each(*given).tobytes()) for each, given in calls])
+    )
     script = "import pickle\nprint([f(*given).tobytes() == bits for f, given, bits in pickle.load(open('calls', 'rb'))])"
     assert python(script, TILE_CACHE_DIR=str(tmp_path / "elsewhere")).stdout == f"{[True] * 5}\n"
     assert type(pickle.loads(pickle.dumps(tile.Error("why")))) is tile.Error

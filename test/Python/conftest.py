@@ -30,7 +30,11 @@ def python(tmp_path):
     def run(script, interpreter=sys.executable, **variables):
         (tmp_path / "script.py").write_text(script)
         done = subprocess.run(
-            [interpreter, "script.py"], cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True
+            [interpreter, "script.py"],
+            cwd=tmp_path,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == 0, done.stderr
         return done

@@ -22,7 +22,9 @@ def bare(tmp_path):
     zipfile.ZipFile(WHEEL).extractall(site)
     for part in Path(np.__file__).parents[1].glob("numpy*"):
         (site / part.name).symlink_to(part)
-    return f"import sys\nsys.path = [path for path in sys.path if '-packages' not in path] + [{str(site)!r}]\n"
+    return (
+        f"import sys\nsys.path = [path for path in sys.path if '-packages' not in path] + [{str(site)!r}]\n"
+    )
 
 
 def test_the_readme_needs_only_numpy(examples, python, bare):
@@ -37,7 +39,9 @@ def test_the_manual_runs(examples, python, tmp_path):
 
 
 def test_what_is_missing_is_named(python, bare, tmp_path):
-    attempt = "try:\n    import tile\n    tile.compile('net.onnx')\nexcept ImportError as error:\n    print(error)"
+    attempt = (
+        "try:\n    import tile\n    tile.compile('net.onnx')\nexcept ImportError as error:\n    print(error)"
+    )
     assert "pip install 'tile-compiler[onnx]'" in python(bare + attempt).stdout
     (extension,) = (tmp_path / "site" / "tile").glob("_native*.so")
     extension.write_bytes(extension.read_bytes().replace(b"libMLIR.so", b"libGONE.so"))

@@ -53,7 +53,16 @@ def test_any_layout_is_read(layer, random):
     packed = np.zeros(x.shape, [("value", "f4"), ("flag", "u1")])
     packed["value"] = x
     spread = np.repeat(x, 2, axis=1)[:, ::2]
-    for same in (np.asfortranarray(x), spread, x[::-1].copy()[::-1], frozen, x.astype(">f4"), misaligned, packed["value"], x.tolist()):
+    for same in (
+        np.asfortranarray(x),
+        spread,
+        x[::-1].copy()[::-1],
+        frozen,
+        x.astype(">f4"),
+        misaligned,
+        packed["value"],
+        x.tolist(),
+    ):
         assert layer(same, w, b).tobytes() == expected
     assert layer(x, w, np.broadcast_to(b[0], 4)).tobytes() == layer(x, w, np.full(4, b[0])).tobytes()
 
@@ -87,7 +96,14 @@ def test_nothing_is_copied(random):
 
 @pytest.mark.parametrize(
     "element, dtype",
-    [("i1", bool), ("i8", np.int8), ("ui16", np.uint16), ("i32", np.int32), ("index", np.int64), ("ui64", np.uint64)]
+    [
+        ("i1", bool),
+        ("i8", np.int8),
+        ("ui16", np.uint16),
+        ("i32", np.int32),
+        ("index", np.int64),
+        ("ui64", np.uint64),
+    ]
     + [("f16", np.float16), ("bf16", ml_dtypes.bfloat16), ("f32", np.float32), ("f64", np.float64)],
 )
 def test_every_element_type_passes(element, dtype):
@@ -142,7 +158,11 @@ def test_bad_sources_and_options_are_errors(examples, tmp_path):
 
 def test_a_file_from_windows_is_read(examples, tmp_path):
     (tmp_path / "a b.mlir").write_text((examples / "linear.mlir").read_text(), "utf-16", newline="\r\n")
-    assert [each.name for each in tile.compile(tmp_path / "a b.mlir").signature.arguments] == ["x", "weights", "bias"]
+    assert [each.name for each in tile.compile(tmp_path / "a b.mlir").signature.arguments] == [
+        "x",
+        "weights",
+        "bias",
+    ]
 
 
 def test_options_reach_the_compiler(examples, random, capsys):
@@ -187,7 +207,10 @@ def test_a_call_releases_the_gil():
 def test_threads_compile_and_call_at_once(examples, random):
     x, w, b = random(40, 30), random(30, 20), random(20)
     with ThreadPoolExecutor(4) as pool:
-        results = pool.map(lambda target: tile.compile(examples / "linear.mlir", target=target)(x, w, b).tobytes(), ["host", "nvvm"] * 4)
+        results = pool.map(
+            lambda target: tile.compile(examples / "linear.mlir", target=target)(x, w, b).tobytes(),
+            ["host", "nvvm"] * 4,
+        )
     assert len(set(results)) == 1
 
 

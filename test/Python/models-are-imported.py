@@ -39,14 +39,20 @@ def test_dynamic_batch_and_length(python, tmp_path):
     for part in (ids[:, :7], ids[:1, :1]):
         torch.testing.assert_close(model(part), net(part))
     assert torch.equal(model(ids=ids[1:2, :7])["y"], model(ids[:, :7])["y"][1:2])
-    for arguments, message in [((ids,), "exported for .*8"), ((ids[0],), "'ids'.*shape"), ((ids.int()[:, :2],), "'ids'.*int64")]:
+    for arguments, message in [
+        ((ids,), "exported for .*8"),
+        ((ids[0],), "'ids'.*shape"),
+        ((ids.int()[:, :2],), "'ids'.*int64"),
+    ]:
         with pytest.raises(tile.Error, match=message):
             model(*arguments)
     with pytest.raises(tile.Error, match="models-are-imported.py"):
         model(ids[:, :2] + 11)
     assert torch.equal(pickle.loads(pickle.dumps(model))(ids[:, :5])["y"], model(ids[:, :5])["y"])
 
-    (tmp_path / "kernel").write_bytes(pickle.dumps((model.kernel, ids[:, :5].numpy(), model(ids[:, :5])["y"].numpy())))
+    (tmp_path / "kernel").write_bytes(
+        pickle.dumps((model.kernel, ids[:, :5].numpy(), model(ids[:, :5])["y"].numpy()))
+    )
     script = "import pickle, sys\nf, x, y = pickle.load(open('kernel', 'rb'))\nprint((f(x)[0] == y).all(), 'torch' in sys.modules)"
     assert python(script).stdout == "True False\n"
 
@@ -101,11 +107,15 @@ def test_what_cannot_be_imported_is_named(module, message):
 
 
 def test_gpt2_takes_token_ids_alone_and_generates(examples):
-    config = transformers.GPT2Config(vocab_size=29, n_embd=8, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=0, initializer_range=1.0)
+    config = transformers.GPT2Config(
+        vocab_size=29, n_embd=8, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=0, initializer_range=1.0
+    )
     gpt2, ids = transformers.GPT2LMHeadModel(config).eval(), torch.randint(29, (1, 5))
     example = runpy.run_path(examples / "python" / "generate.py")
     with torch.no_grad():
-        torch.testing.assert_close(tile.compile(gpt2, ids)(ids).logits, gpt2(ids).logits, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(
+            tile.compile(gpt2, ids)(ids).logits, gpt2(ids).logits, atol=1e-4, rtol=1e-4
+        )
         step, cache = example["compile_decoder"](gpt2)
         assert example["generate"](step, ids, cache, 9) == example["generate"](gpt2, ids, None, 9)
 
@@ -119,6 +129,29 @@ def test_torch_compile_follows_shapes_and_weights():
         net[0].weight.data += 1
 
 
+def test_an_imported_transformer_trains_alike_on_every_target():
+    weights = []
+    for target in ("host", "rvv", "nvvm"):
+        torch.manual_seed(0)
+        torch.compiler.reset()
+        block = nn.TransformerEncoderLayer(8, 2, 12, dropout=0, activation="gelu", batch_first=True)
+        net = nn.Sequential(nn.Embedding(11, 8), block, nn.Linear(8, 11), nn.LogSoftmax(-1))
+        ids = torch.randint(11, (2, 5))
+        wanted = nn.functional.one_hot(ids.roll(1, 1), 11)
+        compiled, losses = torch.compile(net, backend="tile", options={"target": target}), []
+        expected = torch.autograd.grad(-(net(ids) * wanted).sum(), list(net.parameters()))
+        for step in range(3):
+            losses.append(-(compiled(ids) * wanted).sum())
+            gradients = torch.autograd.grad(losses[-1], list(net.parameters()))
+            if step == 0:
+                torch.testing.assert_close(gradients, expected, atol=1e-4, rtol=1e-4)
+            for parameter, gradient in zip(net.parameters(), gradients):
+                parameter.data -= gradient / 64
+        assert losses[0] > losses[1] > losses[2]
+        weights.append(b"".join(parameter.detach().numpy().tobytes() for parameter in net.parameters()))
+    assert len(set(weights)) == 1
+
+
 def test_onnx(tmp_path, random):
     def saved(body):
         header = '<ir_version: 8, opset_import: ["" : 13]> net (float[N, 2] images) => (float[N, 2] y) <float[2] b = {1, -1}>'
@@ -128,7 +161,9 @@ def test_onnx(tmp_path, random):
     model, x = tile.compile(saved("s = Add(images, b) y = Relu(s)")), random(5, 2)
     assert (model(images=x) == np.maximum(x + np.float32([1, -1]), 0)).all() and model(x[:2]).shape == (2, 2)
     assert tile.compile(tmp_path / "my net.onnx", x).signature.arguments[0].shape == (5, 2)
-    with pytest.raises(tile.Error, match="onnx.Unique"):
+    with pytest.raises(tile.Error, match="onnx.Invented"):
+        tile.compile(saved("y = Invented(images)"))
+    with pytest.raises(tile.Error, match="torch-mlir"):
         tile.compile(saved("y = Unique<axis = 0>(images)"))
     (tmp_path / "text.onnx").write_text("version https://git-lfs")
     with pytest.raises(tile.Error, match="cannot read .* as ONNX"):

@@ -9,20 +9,126 @@ import tile
 
 # Each takes NumPy or tile, two matrices of 4 by 6, and integers of that shape.
 CASES = {
-    "arithmetic": lambda m, x, y, n: (x + y[0], 2 - x, x * y[:, :1], 1 / x, -x, abs(x), x**2, abs(x) ** y, x % y, x // y),
-    "integers": lambda m, x, y, n: (n // 3, n % -3, n / 2, n**3, -n, n << 2, n >> 1, ~n, n & 5 | 8 ^ n, n * x, n + 0.5),
-    "math": lambda m, x, y, n: (m.exp(x), m.tanh(x), m.sqrt(abs(x)), m.sin(x), m.arctan2(x, y[0]), m.floor(x), m.sign(x)),
-    "masks": lambda m, x, y, n: (x < y, (x > 0) & ~(y[0] > 0), m.where(n > 0, x, 0), (x > 0).T, (x > 0).sum(), (x > 0).any(1), m.clip(x, -1, 1)),
-    "sums": lambda m, x, y, n: (x.sum(), x.sum(0), x.mean(-1, keepdims=True), x.var(1), x.cumsum(1), x[None].sum((0, 2))),
-    "extremes": lambda m, x, y, n: (x.max(), x.min(0), x.argmax(1), n.argmin(), m.maximum(x, 0), x.max(keepdims=True)),
-    "products": lambda m, x, y, n: (x @ y.T, x @ y[0], x[:, 0] @ y, m.dot(x[0], y[0]), m.outer(x[0], y[1]), x[None] @ y.T),
-    "slices": lambda m, x, y, n: (x[1], x[-1, 2], x[1:, :-2], x[::2, 1::3], x[::-1], x[..., None], x[None, 2], x[:, 9:], x[-9:2, 4:1:-2]),
-    "indices": lambda m, x, y, n: (x[n % 4], x[:, n[0] % 6 - 6], x[[0, 2]], x[n[0, 0] % 4], m.take(x, n % 24)),
-    "reshapes": lambda m, x, y, n: (x.reshape(-1), x.reshape(2, -1, 3), x.reshape(x.shape[1], x.shape[0]), x.reshape(24), x[:, None].squeeze(1)),
-    "layouts": lambda m, x, y, n: (x.reshape(2, 3, 4).transpose(2, 0, 1), m.concatenate([x, y[:2]]), m.stack([x, n], -1), m.broadcast_to(x[0], (3, 6))),
-    "creation": lambda m, x, y, n: (m.zeros_like(n), m.arange(x.shape[1]), m.arange(x.shape[0], 0, -2), m.ones(x.shape, x.dtype), x * np.arange(6, dtype=np.float32)),
-    "casts": lambda m, x, y, n: (x.astype(np.float16), x.astype(int), n.astype(np.uint8), n.astype(np.uint8) / 2, n.astype(bool), x / x.shape[0]),
-    "numpy's own": lambda m, x, y, n: (np.exp(x), np.sum(x, axis=1), np.float32(2) * x, np.concatenate([x, y], axis=1), np.max(x)),
+    "arithmetic": lambda m, x, y, n: (
+        x + y[0],
+        2 - x,
+        x * y[:, :1],
+        1 / x,
+        -x,
+        abs(x),
+        x**2,
+        abs(x) ** y,
+        x % y,
+        x // y,
+    ),
+    "integers": lambda m, x, y, n: (
+        n // 3,
+        n % -3,
+        n / 2,
+        n**3,
+        -n,
+        n << 2,
+        n >> 1,
+        ~n,
+        n & 5 | 8 ^ n,
+        n * x,
+        n + 0.5,
+    ),
+    "math": lambda m, x, y, n: (
+        m.exp(x),
+        m.tanh(x),
+        m.sqrt(abs(x)),
+        m.sin(x),
+        m.arctan2(x, y[0]),
+        m.floor(x),
+        m.sign(x),
+    ),
+    "masks": lambda m, x, y, n: (
+        x < y,
+        (x > 0) & ~(y[0] > 0),
+        m.where(n > 0, x, 0),
+        (x > 0).T,
+        (x > 0).sum(),
+        (x > 0).any(1),
+        m.clip(x, -1, 1),
+    ),
+    "sums": lambda m, x, y, n: (
+        x.sum(),
+        x.sum(0),
+        x.mean(-1, keepdims=True),
+        x.var(1),
+        x.cumsum(1),
+        x[None].sum((0, 2)),
+    ),
+    "extremes": lambda m, x, y, n: (
+        x.max(),
+        x.min(0),
+        x.argmax(1),
+        n.argmin(),
+        m.maximum(x, 0),
+        x.max(keepdims=True),
+    ),
+    "products": lambda m, x, y, n: (
+        x @ y.T,
+        x @ y[0],
+        x[:, 0] @ y,
+        m.dot(x[0], y[0]),
+        m.outer(x[0], y[1]),
+        x[None] @ y.T,
+    ),
+    "slices": lambda m, x, y, n: (
+        x[1],
+        x[-1, 2],
+        x[1:, :-2],
+        x[::2, 1::3],
+        x[::-1],
+        x[..., None],
+        x[None, 2],
+        x[:, 9:],
+        x[-9:2, 4:1:-2],
+    ),
+    "indices": lambda m, x, y, n: (
+        x[n % 4],
+        x[:, n[0] % 6 - 6],
+        x[[0, 2]],
+        x[n[0, 0] % 4],
+        m.take(x, n % 24),
+    ),
+    "reshapes": lambda m, x, y, n: (
+        x.reshape(-1),
+        x.reshape(2, -1, 3),
+        x.reshape(x.shape[1], x.shape[0]),
+        x.reshape(24),
+        x[:, None].squeeze(1),
+    ),
+    "layouts": lambda m, x, y, n: (
+        x.reshape(2, 3, 4).transpose(2, 0, 1),
+        m.concatenate([x, y[:2]]),
+        m.stack([x, n], -1),
+        m.broadcast_to(x[0], (3, 6)),
+    ),
+    "creation": lambda m, x, y, n: (
+        m.zeros_like(n),
+        m.arange(x.shape[1]),
+        m.arange(x.shape[0], 0, -2),
+        m.ones(x.shape, x.dtype),
+        x * np.arange(6, dtype=np.float32),
+    ),
+    "casts": lambda m, x, y, n: (
+        x.astype(np.float16),
+        x.astype(int),
+        n.astype(np.uint8),
+        n.astype(np.uint8) / 2,
+        n.astype(bool),
+        x / x.shape[0],
+    ),
+    "numpy's own": lambda m, x, y, n: (
+        np.exp(x),
+        np.sum(x, axis=1),
+        np.float32(2) * x,
+        np.concatenate([x, y], axis=1),
+        np.max(x),
+    ),
 }
 
 
@@ -34,7 +140,9 @@ def test_values_and_types_are_numpys(name, dynamic, random):
     traced = tile.jit(lambda x, y, n: CASES[name](tile, x, y, n), dynamic=dynamic, target="reference")
     expected = CASES[name](np, x, y, n)
     for position, (got, wanted) in enumerate(zip(traced(x, y, n), expected, strict=True)):
-        np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-6, strict=True, err_msg=f"result {position}")
+        np.testing.assert_allclose(
+            got, wanted, rtol=1e-5, atol=1e-6, strict=True, err_msg=f"result {position}"
+        )
     assert ("?x?" in traced.mlir) == dynamic
 
 
@@ -70,7 +178,9 @@ def test_an_extent_of_one_broadcasts(random):
     for shape in [(3, 4), (1, 4), (3, 1), (4,), ()]:
         x, y = random(3, 4), random(*shape)
         assert (add(x, y) == x + y).all()
-    with pytest.raises(tile.Error, match=r"(?s)numpy.py:\d+.*differ: 3 and 2.*x \+ y.*argument 'y' has shape \(2, 4\)"):
+    with pytest.raises(
+        tile.Error, match=r"(?s)numpy.py:\d+.*differ: 3 and 2.*x \+ y.*argument 'y' has shape \(2, 4\)"
+    ):
         add(random(3, 4), random(2, 4))
 
 
@@ -101,7 +211,9 @@ def test_bfloat16_rounds_each_op(random):
     ],
 )
 def test_errors_point_at_the_python_line(body, message, random):
-    with pytest.raises(tile.Error, match=f"(?s)^{__file__}:{body.__code__.co_firstlineno}:.*{message}.*lambda x"):
+    with pytest.raises(
+        tile.Error, match=f"(?s)^{__file__}:{body.__code__.co_firstlineno}:.*{message}.*lambda x"
+    ):
         tile.jit(body)(random(2, 3))
 
 

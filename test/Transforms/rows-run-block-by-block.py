@@ -51,4 +51,6 @@ func.func @f(%a: !v, %m: tensor<?x?xf32>) -> (!v, !v) {
   %sums = tile.sum %m axis 1 : tensor<?x?xf32> -> !v
   return %doubled, %sums : !v, !v
 }"""
-kernels.check(apart, [x[0], np.ones((3, 5), np.float32)], [2 * x[0], np.full(3, 5, np.float32)], targets=TARGETS)
+kernels.check(
+    apart, [x[0], np.ones((3, 5), np.float32)], [2 * x[0], np.full(3, 5, np.float32)], targets=TARGETS
+)

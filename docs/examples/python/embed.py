@@ -31,12 +31,20 @@ def main() -> None:
     from distributed import Client
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2", help="a name on the hub, or a folder")
+    parser.add_argument(
+        "--model", default="sentence-transformers/all-MiniLM-L6-v2", help="a name on the hub, or a folder"
+    )
     flags = parser.parse_args()
-    words = ["A cat", "The old engineer", "Nobody"], ["sleeps", "counts the bits", "waits"], ["at home.", "in the rain."]
+    words = (
+        ["A cat", "The old engineer", "Nobody"],
+        ["sleeps", "counts the bits", "waits"],
+        ["at home.", "in the rain."],
+    )
     sentences = [" ".join(parts) for parts in itertools.product(*words)]
     # A sum's order depends on its length, so every batch is padded alike.
-    tokens = transformers.AutoTokenizer.from_pretrained(flags.model)(sentences, padding=True, return_tensors="np")
+    tokens = transformers.AutoTokenizer.from_pretrained(flags.model)(
+        sentences, padding=True, return_tensors="np"
+    )
     ids, mask = tokens["input_ids"], tokens["attention_mask"]
 
     encode = compile_encoder(flags.model, (ids, mask))
@@ -45,7 +53,9 @@ def main() -> None:
         on_workers = client.scatter(encode, broadcast=True, hash=False)
         for size in (1, 4, 7):
             batches = [(ids[i : i + size], mask[i : i + size]) for i in range(0, len(ids), size)]
-            parts = client.gather([client.submit(tile.Kernel.__call__, on_workers, *batch) for batch in batches])
+            parts = client.gather(
+                [client.submit(tile.Kernel.__call__, on_workers, *batch) for batch in batches]
+            )
             if np.concatenate(parts).tobytes() != whole.tobytes():
                 raise SystemExit(f"In batches of {size}, the bits differ.")
             print(f"{len(sentences)} sentences in batches of {size}: same bits as one call")

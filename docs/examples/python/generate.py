@@ -12,7 +12,7 @@ def generate(step, prompt: torch.Tensor, cache, count: int) -> list[int]:
     """`step` is a model, compiled or not, and `cache` holds the tokens before `prompt`."""
     tokens = []
     for _ in range(count):
-        output = step(prompt, past_key_values=cache)
+        output = step(prompt, cache=cache)
         prompt, cache = output.logits[:, -1:].argmax(-1), output.past_key_values
         tokens.append(int(prompt))
     return tokens
@@ -23,7 +23,7 @@ def compile_decoder(model, **options):
     ids = torch.zeros((1, 3), dtype=torch.int64)
     cache = model(ids[:, :2], use_cache=True).past_key_values
     dynamic = [[1]] + [[2]] * (2 * len(cache.layers))
-    step = tile.compile(model, ids, example_kwargs={"past_key_values": cache}, dynamic=dynamic, **options)
+    step = tile.compile(model, ids, example_kwargs={"cache": cache}, dynamic=dynamic, **options)
     for layer in cache.layers:
         layer.keys, layer.values = layer.keys[:, :, :0], layer.values[:, :, :0]
     return step, cache

@@ -24,7 +24,12 @@ void buildBufferPipeline(OpPassManager &module, const CompileOptions &options);
 /// From a source module to the LLVM dialect, for the options' target.
 void buildPipeline(OpPassManager &module, const CompileOptions &options);
 
-/// The passes of one phase. The pipelines above are these in order.
+/// From a source module to upstream's ops alone, with the same bits and the
+/// same signatures. The options' target plays no part.
+void buildUpstreamPipeline(OpPassManager &module,
+                           const CompileOptions &options);
+
+/// The passes of one phase. The first two pipelines are these in order.
 void buildPhase(OpPassManager &module, Phase phase,
                 const CompileOptions &options);
 

@@ -3,6 +3,7 @@
 #ifndef TILE_CONVERSION_PASSES_H
 #define TILE_CONVERSION_PASSES_H
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -21,6 +22,10 @@ namespace tile {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "tile/Conversion/Passes.h.inc"
+
+/// Makes upstream's bufferization leave only upstream ops for tile.fused,
+/// tile.load and tile.store. registerDialects includes this.
+void registerExpansions(DialectRegistry &registry);
 
 } // namespace tile
 

@@ -13,6 +13,18 @@ def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg"> {
   let dependentDialects = ["tile::TileDialect"];
 }
 
+def ConvertTileToUpstreamPass : Pass<"convert-tile-to-upstream", "ModuleOp"> {
+  let summary = "Spell out the tile ops that outlive --convert-tile-to-linalg";
+  let description = [{
+    It takes tensors or buffers. A `tile.fused` becomes its three `linalg.generic`
+    ops, or in the lane order `scf` loops. Loads and stores become copies, checks
+    `cf.assert`, and prints calls of `printf`. A grid with atomics or prints runs in
+    order. Freeing the new buffers is left to `--buffer-deallocation-pipeline`.
+  }];
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect", "cf::ControlFlowDialect",
+                           "bufferization::BufferizationDialect", "LLVM::LLVMDialect"];
+}
+
 def ConvertLinalgToRVVPass : Pass<"convert-linalg-to-rvv"> {
   let summary = "Vectorize linalg.generic and tile.fused on buffers";
   let description = [{

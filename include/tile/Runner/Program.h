@@ -11,8 +11,19 @@ namespace tile {
 
 /// The elements of arrays, as their owners name them.
 enum class Element : uint8_t {
-  Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64,
-  Float16, BFloat16, Float32, Float64
+  Bool,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float16,
+  BFloat16,
+  Float32,
+  Float64
 };
 
 /// A caller's array, where it lies. A scalar has an empty shape.

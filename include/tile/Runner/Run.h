@@ -24,6 +24,9 @@ struct RunOptions {
   /// On the host or a GPU: whether to call the kernel again and again, and add
   /// its times to the stats.
   bool benchmark = false;
+  /// The paths of libraries with the functions that the source only declares.
+  /// Each target takes those for its own architecture.
+  std::vector<std::string> sharedLibraries = {};
 };
 
 struct RunResult {

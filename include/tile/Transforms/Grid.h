@@ -3,6 +3,7 @@
 #ifndef TILE_TRANSFORMS_GRID_H
 #define TILE_TRANSFORMS_GRID_H
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Dialect/Tile/TileOps.h"
 
 namespace tile {
@@ -15,6 +16,10 @@ void recordStorage(PrintOp print);
 /// Replaces an scf.forall, tile.atomic_add or tile.shared by what it means to
 /// one thread, and leaves any other op.
 void serializeOp(Operation *op);
+
+/// Replaces a grid with `shared_outs` by one that stores its slices to new
+/// buffers. Unless it `worksInPlace`, it never reads those.
+void buildResultsInBuffers(scf::ForallOp grid, bool worksInPlace = true);
 
 } // namespace tile
 

@@ -8,6 +8,23 @@ class TilePass<string flag, string op = "func::FuncOp"> : Pass<flag, op> {
   let dependentDialects = ["tile::TileDialect", "scf::SCFDialect"];
 }
 
+def DropSchedulesPass : TilePass<"tile-drop-schedules", "ModuleOp"> {
+  let summary = "Remove the transform dialect's ops from a module";
+  let description = [{
+    `--transform-interpreter` leaves its schedule beside the kernels. Compiling
+    never applies one.
+  }];
+}
+
+def BindExternalCallsPass : TilePass<"tile-bind-external-calls", "ModuleOp"> {
+  let summary = "Turn calls of declared functions into tile.external_call";
+  let description = [{
+    A tensor is passed as a buffer of its own. The callee may write any buffer,
+    unless that is a constant or its argument has `bufferization.access = "read"`.
+    It returns nothing, or one scalar.
+  }];
+}
+
 def CheckInputPass : TilePass<"tile-check-input", "ModuleOp"> {
   let summary = "Refuse what no target can compile";
   let description = [{

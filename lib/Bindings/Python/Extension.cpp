@@ -17,7 +17,8 @@ void tile::python::fail(const std::string &message) {
 }
 
 NB_MODULE(_native, extension) {
-  // Compiled functions are often globals that other libraries keep past the end.
+  // Compiled functions are often globals that other libraries keep past the
+  // end.
   nb::set_leak_warnings(false);
   tileRegisterPasses();
   defineModule(extension);

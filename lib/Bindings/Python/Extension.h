@@ -16,7 +16,8 @@ namespace tile::python {
 namespace nb = nanobind;
 
 /// Anything with the buffer protocol, such as a mapped file.
-using Bytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Bytes =
+    nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 inline MlirStringRef refer(const std::string &text) {
   return {text.data(), text.size()};

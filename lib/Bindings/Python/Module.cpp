@@ -230,6 +230,7 @@ void tile::python::defineModule(nb::module_ &extension) {
       .def("write_bytecode", &Module::writeBytecode)
       .def("write_program", &Module::writeProgram)
       .def("write_object_and_header", &Module::writeObjectAndHeader)
-      .def_prop_ro("remarks",
-                   [](Module &module) { return decode(refer(module.remarks)); });
+      .def_prop_ro("remarks", [](Module &module) {
+        return decode(refer(module.remarks));
+      });
 }

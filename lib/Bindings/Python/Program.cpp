@@ -32,8 +32,9 @@ public:
     for (size_t i = 0; i < numArguments + tileProgramGetNumResults(handle); ++i)
       operands.push_back(tileProgramGetOperand(handle, i));
     for (size_t i = numArguments; i < operands.size(); ++i)
-      numDynamic += std::count(operands[i].shape,
-                               operands[i].shape + operands[i].rank, TILE_DYNAMIC);
+      numDynamic +=
+          std::count(operands[i].shape, operands[i].shape + operands[i].rank,
+                     TILE_DYNAMIC);
   }
   Program(const Program &) = delete;
   ~Program() { tileProgramDestroy(handle); }
@@ -79,10 +80,19 @@ static TileElement elementOf(nb::dlpack::dtype type) {
   using Code = nb::dlpack::dtype_code;
   // DLPack's kind and width of each, in the order of TileElement.
   constexpr std::array<std::pair<Code, uint8_t>, 13> kTypes{
-      {{Code::Bool, 8}, {Code::Int, 8}, {Code::Int, 16}, {Code::Int, 32},
-       {Code::Int, 64}, {Code::UInt, 8}, {Code::UInt, 16}, {Code::UInt, 32},
-       {Code::UInt, 64}, {Code::Float, 16}, {Code::Bfloat, 16},
-       {Code::Float, 32}, {Code::Float, 64}}};
+      {{Code::Bool, 8},
+       {Code::Int, 8},
+       {Code::Int, 16},
+       {Code::Int, 32},
+       {Code::Int, 64},
+       {Code::UInt, 8},
+       {Code::UInt, 16},
+       {Code::UInt, 32},
+       {Code::UInt, 64},
+       {Code::Float, 16},
+       {Code::Bfloat, 16},
+       {Code::Float, 32},
+       {Code::Float, 64}}};
   const auto *found = std::find(kTypes.begin(), kTypes.end(),
                                 std::pair(Code(type.code), type.bits));
   return found == kTypes.end() || type.lanes != 1
@@ -93,7 +103,8 @@ static TileElement elementOf(nb::dlpack::dtype type) {
 template <typename Number>
 static bool takeAs(nb::handle number, uint64_t &bits) {
   Number value{};
-  if (!nb::try_cast(number, value, /*convert=*/std::is_floating_point_v<Number>))
+  if (!nb::try_cast(number, value,
+                    /*convert=*/std::is_floating_point_v<Number>))
     return false;
   std::memcpy(&bits, &value, sizeof value);
   return true;
@@ -121,9 +132,10 @@ static bool take(nb::handle given, const TileOperand &operand,
     array = {&held.scalar, operand.element, 0, nullptr, nullptr, false};
     return operand.isScalar && takeNumber(given, operand.element, held.scalar);
   }
-  nb::object exported = toDLPack.is_none()
-                            ? nb::borrow(given)
-                            : nb::steal(PyObject_CallOneArg(toDLPack.ptr(), given.ptr()));
+  nb::object exported =
+      toDLPack.is_none()
+          ? nb::borrow(given)
+          : nb::steal(PyObject_CallOneArg(toDLPack.ptr(), given.ptr()));
   if (!exported.is_valid()) {
     PyErr_Clear();
     return false;
@@ -147,7 +159,8 @@ static bool take(nb::handle given, const TileOperand &operand,
            view.shape_ptr(),
            view.stride_ptr(),
            device == nb::device::cuda::value};
-  if (operand.isScalar && (array.isOnDevice || array.element != operand.element))
+  if (operand.isScalar &&
+      (array.isOnDevice || array.element != operand.element))
     return false;
   return array.element != TileElementLimit &&
          (array.isOnDevice || device == nb::device::cpu::value ||
@@ -168,7 +181,8 @@ nb::object Program::call(const nb::tuple &arguments, nb::handle toDLPack,
   for (size_t i = 0; i < numArguments; ++i)
     isUnfit |= needsCopy[i] =
         !take(arguments[i], operands[i], toDLPack, held[i], arrays[i]);
-  if (isUnfit || tileProgramFindCopies(handle, arrays.data(), needsCopy.get())) {
+  if (isUnfit ||
+      tileProgramFindCopies(handle, arrays.data(), needsCopy.get())) {
     nb::list positions;
     for (size_t i = 0; i < numArguments; ++i)
       if (needsCopy[i])
@@ -177,7 +191,8 @@ nb::object Program::call(const nb::tuple &arguments, nb::handle toDLPack,
   }
 
   std::string error;
-  auto *onStream = reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
+  auto *onStream =
+      reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
   auto withoutGIL = [&](auto work) {
     MlirLogicalResult outcome;
     {
@@ -191,9 +206,11 @@ nb::object Program::call(const nb::tuple &arguments, nb::handle toDLPack,
   if (numDynamic != 0)
     withoutGIL([&] {
       return tileProgramGetResultExtents(handle, numArguments, arrays.data(),
-                                         onStream, extents.data(), append, &error);
+                                         onStream, extents.data(), append,
+                                         &error);
     });
-  auto results = nb::steal<nb::tuple>(PyTuple_New(operands.size() - numArguments));
+  auto results =
+      nb::steal<nb::tuple>(PyTuple_New(operands.size() - numArguments));
   auto extent = extents.begin();
   for (size_t i = numArguments; i < operands.size(); ++i) {
     shape.assign(operands[i].shape, operands[i].shape + operands[i].rank);
@@ -220,8 +237,9 @@ void tile::python::defineProgram(nb::module_ &extension) {
                    [](Program &program) {
                      return decode(tileProgramGetName(program.handle));
                    })
-      .def_prop_ro("prints",
-                   [](Program &program) { return tileProgramPrints(program.handle); })
+      .def_prop_ro(
+          "prints",
+          [](Program &program) { return tileProgramPrints(program.handle); })
       .def_ro("argument_count", &Program::numArguments)
       .def("describe_operands", &Program::describeOperands)
       .def("call", &Program::call, nb::arg(), nb::arg().none(), nb::arg(),

@@ -1,6 +1,7 @@
 #include "tile/Conversion/Passes.h"
 
 #include "CFunction.h"
+#include "Descriptors.h"
 #include "EmbeddedRuntime.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "tile/Transforms/Attributes.h"
@@ -32,17 +33,31 @@ struct ConvertKernelToLLVM
     llvm::erase_if(kernels, [](func::FuncOp function) {
       return isTask(function) || function->hasAttr(kOutlinedAttr);
     });
-    for (func::FuncOp kernel : kernels)
+    SmallVector<std::string> withDescriptors;
+    for (func::FuncOp kernel : kernels) {
+      if (kernel->hasAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName()) &&
+          !kernel->hasAttr(kShapesAttr))
+        withDescriptors.push_back(symbolPrefix + kernel.getName().str());
       if (failed(createCFunction(kernel, converter, options)))
         return signalPassFailure();
+    }
     auto threads = module->getAttrOfType<IntegerAttr>(kThreadsAttr);
     if ((threads || hasTasks) &&
         failed(addThreadRuntime(
             module,
             threads ? threads.getValue().getLimitedValue(UINT_MAX) : 0)))
       return signalPassFailure();
-    if (failed(addProcessorTest(module)))
+    if (failed(addProcessorTest(module)) ||
+        failed(lowerExternalCalls(module, converter)))
       return signalPassFailure();
+    for (StringRef name : withDescriptors) {
+      auto kernel = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+      if (kernel->hasAttr(kStreamAttr))
+        emitRemark(kernel.getLoc(),
+                   "'llvm.emit_c_interface' adds no entry on a GPU");
+      else if (failed(addDescriptorEntry(kernel, converter)))
+        return signalPassFailure();
+    }
 
     RewritePatternSet patterns(&getContext());
     populateFuncToLLVMConversionPatterns(converter, patterns);

@@ -44,6 +44,12 @@ void tile::declareOnce(ModuleOp module, StringRef symbol, StringRef source) {
     llvm::reportFatalInternalError("the runtime's declarations do not parse");
 }
 
+Value tile::multiplyWords(ScalarBuilder &b, Value lhs, Value rhs) {
+  auto product = b.make<arith::MulUIExtendedOp>(lhs, rhs);
+  return b.select(b.equal(product.getHigh(), b.zero(b.getI64Type())),
+                  product.getLow(), b.integer(b.getI64Type(), -1));
+}
+
 ScratchSlots::ScratchSlots(ScalarBuilder &b, ModuleOp module, unsigned count,
                            Value stream)
     : count(count), stream(stream) {
@@ -66,11 +72,8 @@ Value ScratchSlots::address(ScalarBuilder &b, unsigned slot) {
 
 Value ScratchSlots::reserve(ScalarBuilder &b, unsigned slot, Value bytes,
                             ValueRange factors) {
-  for (Value factor : factors) {
-    auto product = b.make<arith::MulUIExtendedOp>(bytes, factor);
-    bytes = b.select(b.equal(product.getHigh(), b.zero(b.getI64Type())),
-                     product.getLow(), b.integer(b.getI64Type(), -1));
-  }
+  for (Value factor : factors)
+    bytes = multiplyWords(b, bytes, factor);
   Values arguments{address(b, slot), bytes};
   if (stream)
     arguments.push_back(stream);

@@ -33,6 +33,9 @@ private:
 /// already.
 void declareOnce(ModuleOp module, StringRef symbol, StringRef source);
 
+/// The product of two i64 sizes, or all ones if it overflows.
+Value multiplyWords(ScalarBuilder &b, Value lhs, Value rhs);
+
 } // namespace tile
 
 #endif // TILE_LIB_CONVERSION_KERNELTOLLVM_SCRATCHRUNTIME_H

@@ -34,6 +34,12 @@ void emitPointwise(ScalarBuilder &b, const Layout &layout,
 void finishRun(const Point &first, unsigned loop, int64_t length,
                ValueRange accumulators);
 
+/// The most that an extent can be, if the IR shows that.
+std::optional<int64_t> upperBoundOf(Value extent);
+
+/// Makes a grid of one block of each loop that does only scalar or tiny work.
+void gatherSmallLoops(func::FuncOp function);
+
 /// Why one kernel cannot run `grid`, or an empty string.
 StringRef objectionToKernel(scf::ForallOp grid);
 /// `isCountedOnDevice` says that only the device knows the grid's bounds.

@@ -48,10 +48,44 @@ static MemRefType typeOf(Operation *allocation) {
   return cast<MemRefType>(allocation->getResult(0).getType());
 }
 
+/// Tiling leaves shorter tiles at the edges, which can lie in a whole one.
+static bool allocateLargest(Operation *allocation) {
+  constexpr uint64_t kMostElements = 1 << 20;
+  MemRefType type = typeOf(allocation);
+  uint64_t count = 1;
+  ScalarBuilder b(allocation);
+  SmallVector<OpFoldResult> sizes =
+      getMixedValues(type.getShape(), allocation->getOperands(), b);
+  for (OpFoldResult size : sizes)
+    count = llvm::SaturatingMultiply<uint64_t>(
+        count, (isa<Value>(size) ? upperBoundOf(cast<Value>(size))
+                                 : getConstantIntValue(size))
+                   .value_or(INT64_MAX));
+  if (count > kMostElements || allocation->hasAttr(kSharedAttr))
+    return false;
+  Value largest = b.make<memref::AllocOp>(
+      MemRefType::get(static_cast<int64_t>(count), type.getElementType()));
+  SmallVector<OpFoldResult> strides(sizes.size());
+  Value stride = b.index(1);
+  for (size_t dim = sizes.size(); dim-- > 0;) {
+    int64_t known = type.getStridesAndOffset().first[dim];
+    strides[dim] = ShapedType::isStatic(known)
+                       ? OpFoldResult(b.getIndexAttr(known))
+                       : stride;
+    stride = b.mul(stride, materialize(b, b.getLoc(), traceExtent(sizes[dim])));
+  }
+  allocation->replaceAllUsesWith(b.make<memref::ReinterpretCastOp>(
+      type, largest, b.getIndexAttr(0), sizes, strides));
+  allocation->erase();
+  return true;
+}
+
 StringRef nvvm::objectionToKernel(scf::ForallOp grid) {
   for (Operation *allocation : allocationsIn(grid))
-    if (!llvm::all_of(allocation->getOperands(),
-                      [&](Value extent) { return hoistBefore(extent, grid); }))
+    if (!llvm::all_of(
+            allocation->getOperands(),
+            [&](Value extent) { return hoistBefore(extent, grid); }) &&
+        !allocateLargest(allocation))
       return "the extents of one of its tiles differ between iterations";
   return "";
 }

@@ -66,6 +66,7 @@ struct ConvertLinalgToGPU
     if (function.walk(refuseTensorsInGrids).wasInterrupted())
       return signalPassFailure();
     function.walk(makeLaunchable);
+    gatherSmallLoops(function);
     stabilizeDeviceScalars(function);
     DenseSet<Value> onDevice = findDeviceScalars(function);
     SmallVector<Operation *> work;

@@ -61,10 +61,16 @@ struct PrepareGrid : tile::impl::PrepareGridPassBase<PrepareGrid> {
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     UnitAttr::get(&getContext()));
     module.walk(recordStorage);
-    // A grid that builds a tensor, or is inside another, runs in sequence.
+    WalkResult calls = module.walk([](ExternalCallOp call) -> WalkResult {
+      return call.emitError("a GPU kernel cannot call '")
+             << call.getCallee() << "', which has no body in this module";
+    });
+    if (calls.wasInterrupted())
+      return signalPassFailure();
+    // A grid inside another runs in sequence.
     module.walk([](scf::ForallOp grid) {
-      if (grid.getNumResults() != 0)
-        serializeOp(grid);
+      if (!isInGrid(grid))
+        buildResultsInBuffers(grid);
     });
     module.walk([](Operation *op) {
       if (isa<scf::ForallOp>(op) == isInGrid(op))

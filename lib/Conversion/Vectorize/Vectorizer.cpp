@@ -3,8 +3,11 @@
 #include "Emitters.h"
 #include "Loops.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/Outline.h"
+#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Dialect/Tile/TileOps.h"
+#include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 
 using namespace tile;
@@ -169,6 +172,24 @@ void Vectorizer::dispatch(Operation *op, Value position) {
   op->erase();
 }
 
+/// In someone else's pipeline, no later pass would know a tile.scratch.
+static void allocateInstead(ScratchOp scratch) {
+  Operation *position = scratch;
+  // A branch may yield its address, which must outlive that.
+  if (auto branch = dyn_cast<scf::IfOp>(scratch->getParentOp());
+      branch && branch.getNumResults() == 1 &&
+      isa<LLVM::LLVMPointerType>(branch.getResultTypes()[0]) &&
+      hoistBefore(scratch.getExtents()[0], branch))
+    position = branch;
+  ScalarBuilder b(position);
+  Value buffer =
+      b.make<memref::AllocOp>(scratch.getType(), scratch.getExtents());
+  b.setInsertionPoint(position->getBlock()->getTerminator());
+  b.make<memref::DeallocOp>(buffer);
+  scratch.replaceAllUsesWith(buffer);
+  scratch.erase();
+}
+
 void Vectorizer::run(func::FuncOp function) {
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto scratch = dyn_cast<ScratchOp>(op))
@@ -179,6 +200,8 @@ void Vectorizer::run(func::FuncOp function) {
       nests.push_back(op);
     return WalkResult::skip();
   });
+  bool isPlanned = slot != 0 || function->hasAttr(kSignatureAttr) ||
+                   function->hasAttr(kTaskAttr);
   // Asked first of all, so that the scratch memory's size is known early too.
   Value position;
   if (tools && how.choices.size() > 1 && !nests.empty()) {
@@ -193,6 +216,8 @@ void Vectorizer::run(func::FuncOp function) {
     for (auto [scope, features] : std::exchange(toOutline, {}))
       tools->outliner.outline(scope, nests.size(), features);
   }
+  if (!isPlanned)
+    function.walk(allocateInstead);
   eraseDeadOps(function);
 }
 

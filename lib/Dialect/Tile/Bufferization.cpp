@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Dialect/Tile/Expansion.h"
 #include "tile/Dialect/Tile/Marks.h"
 
 using namespace mlir;
@@ -24,6 +25,17 @@ static Value createView(OpBuilder &builder, Op op, RankedTensorType tile) {
     return op.getBuffer();
   return WindowOp::create(builder, op.getLoc(), denseBufferOf(tile),
                           op.getBuffer(), op.getOffsets());
+}
+
+/// In someone else's pipeline, only upstream's passes may follow.
+static void expandForOthers(RewriterBase &rewriter, Operation *op) {
+  if (!isa_and_present<FusedOp, WindowOp>(op))
+    return;
+  for (Operation *outer = op; outer; outer = outer->getParentOp())
+    if (outer->hasAttr(kOwnBufferizationAttr))
+      return;
+  if (auto *expansion = dyn_cast<ExpansionInterface>(op->getDialect()))
+    expansion->expand(rewriter, op);
 }
 
 /// A new buffer for `op`'s result, which holds a copy of `view`.
@@ -74,6 +86,7 @@ struct FusedModel
     rewriter.inlineRegionBefore(fused.getRegion(), bufferized.getRegion(),
                                 bufferized.getRegion().end());
     replaceOpWithBufferizedValues(rewriter, op, outputs);
+    expandForOthers(rewriter, bufferized);
     return success();
   }
 };
@@ -95,11 +108,12 @@ struct LoadModel : BufferizableOpInterface::ExternalModel<LoadModel, LoadOp> {
     if (load.getPadding())
       return op->emitOpError(
           "must lose its padding first; run --tile-decompose-input");
-    FailureOr<Value> snapshot = createSnapshot(
-        rewriter, op, createView(rewriter, load, load.getType()), options);
+    Value view = createView(rewriter, load, load.getType());
+    FailureOr<Value> snapshot = createSnapshot(rewriter, op, view, options);
     if (failed(snapshot))
       return failure();
     replaceOpWithBufferizedValues(rewriter, op, *snapshot);
+    expandForOthers(rewriter, view.getDefiningOp<WindowOp>());
     return success();
   }
 };
@@ -128,12 +142,12 @@ struct StoreModel : ReaderModel<StoreModel, StoreOp> {
     auto store = cast<StoreOp>(op);
     FailureOr<Value> tile =
         getBuffer(rewriter, store.getTile(), options, state);
+    Value view = createView(rewriter, store, store.getTile().getType());
     if (failed(tile) ||
-        failed(options.createMemCpy(
-            rewriter, op->getLoc(), *tile,
-            createView(rewriter, store, store.getTile().getType()))))
+        failed(options.createMemCpy(rewriter, op->getLoc(), *tile, view)))
       return failure();
     rewriter.eraseOp(op);
+    expandForOthers(rewriter, view.getDefiningOp<WindowOp>());
     return success();
   }
 };

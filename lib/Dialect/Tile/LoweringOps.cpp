@@ -21,6 +21,30 @@ LogicalResult ScratchOp::verify() {
   return emitOpError("needs a row-major type and its dynamic extents");
 }
 
+LogicalResult ExternalCallOp::verify() {
+  if (getCallee().empty() || getCallee().contains('\0'))
+    return emitOpError("needs a name that a linker can find");
+  for (int64_t position :
+       llvm::concat<const int64_t>(getUnranked(), getWritten()))
+    if (position < 0 || position >= getNumOperands() ||
+        !isa<MemRefType>(getOperand(position).getType()))
+      return emitOpError("lists operand ")
+             << position << ", which is no buffer";
+  return success();
+}
+
+void ExternalCallOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  // It may also do what no operand shows, such as printing.
+  effects.emplace_back(MemoryEffects::Write::get());
+  for (OpOperand &operand : (*this)->getOpOperands()) {
+    if (isa<MemRefType>(operand.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    if (llvm::is_contained(getWritten(), operand.getOperandNumber()))
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+  }
+}
+
 void FusedOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   for (OpOperand &operand : (*this)->getOpOperands()) {
@@ -131,9 +155,15 @@ LogicalResult FusedOp::verifyRegions() {
     roles.append({Role::Identity, Role::Join});
   roles.push_back(Role::Epilogue);
   if (getBody()->getOperations().size() != roles.size() ||
-      !llvm::all_of(*getBody(), llvm::IsaPred<linalg::GenericOp>))
-    return emitOpError("must hold exactly three 'linalg.generic' ops, or with "
-                       "'lanes' and a combiner five");
+      !llvm::all_of(*getBody(), llvm::IsaPred<linalg::GenericOp>)) {
+    InFlightDiagnostic error =
+        emitOpError("must hold exactly three 'linalg.generic' ops, or with "
+                    "'lanes' and a combiner five");
+    if (!llvm::all_of(*getBody(), llvm::IsaPred<linalg::GenericOp>))
+      error.attachNote() << "run --convert-tile-to-upstream before a pass that "
+                            "rewrites linalg ops on buffers";
+    return error;
+  }
   for (auto [role, stage] : llvm::zip(roles, *getBody()))
     if (failed(verifyStage(*this, cast<linalg::GenericOp>(stage), role)))
       return failure();

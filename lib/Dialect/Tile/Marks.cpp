@@ -103,7 +103,7 @@ static constexpr Form kUnit{isOneOf<UnitAttr>, "no value"};
 static constexpr Form kPositions{isOneOf<DenseI64ArrayAttr>,
                                  "an array<i64> of positions"};
 
-static constexpr std::array<Mark, 15> kMarks{{
+static constexpr std::array<Mark, 16> kMarks{{
     {kSharedAttr,
      {isOneOf<memref::AllocOp, memref::AllocaOp>, "an allocation"},
      kUnit},
@@ -114,6 +114,7 @@ static constexpr std::array<Mark, 15> kMarks{{
     {kLanesAttr,
      {isOneOf<memref::AllocaOp, LLVM::AllocaOp>, "a stack buffer"},
      kUnit},
+    {kOwnBufferizationAttr, {isOneOf<ModuleOp>, "a module"}, kUnit},
     {kStoppedAttr,
      {isOneOf<ModuleOp>, "a module"},
      {isOneOf<StringAttr>, "a string"}},

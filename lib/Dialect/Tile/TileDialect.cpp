@@ -1,9 +1,11 @@
 #include "tile/Dialect/Tile/TileOps.h"
 
+#include "Interfaces/Models.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/InliningUtils.h"
 
 using namespace tile;
@@ -64,6 +66,8 @@ void TileDialect::initialize() {
 #include "tile/Dialect/Tile/TileOps.cpp.inc"
       >();
   addInterfaces<Bytecode, Inliner>();
+  attachShapeModels(*getContext());
+  attachTilingModels(*getContext());
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,

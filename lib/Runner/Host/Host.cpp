@@ -2,6 +2,7 @@
 
 #include "../Call.h"
 
+#include "../System/Libraries.h"
 #include "Profile.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Targets.h"
@@ -39,6 +40,8 @@ static llvm::ErrorOr<char *> place(const Call::Buffer &buffer,
 
 llvm::Error tile::callOnHost(StringRef object, Call &call,
                              const RunOptions &options, RunResult &result) {
+  if (llvm::Error error = loadLibraries(options.sharedLibraries))
+    return error;
   std::unique_ptr<Jit> jit;
   if (llvm::Error error = Jit::load(object, kPackedEntry).moveInto(jit))
     return error;

@@ -58,9 +58,17 @@ llvm::Expected<std::unique_ptr<Jit>> Jit::load(StringRef object,
   if (llvm::Error error =
           engine->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
     return error;
-  // Linking waits for the first lookup.
-  if (llvm::Error error = engine->lookup(symbol).takeError())
-    return error;
+  // Linking waits for the first lookup, and tells of a missing symbol aside.
+  auto missing = std::make_shared<std::string>();
+  engine->getExecutionSession().setErrorReporter(
+      [missing](llvm::Error error) { *missing = toString(std::move(error)); });
+  if (llvm::Error error = engine->lookup(symbol).takeError()) {
+    std::string why = toString(std::move(error));
+    return llvm::createStringError(
+        missing->empty() ? why
+                         : *missing + "; a function that is only declared must "
+                                      "be in a library that has been loaded");
+  }
   return std::unique_ptr<Jit>(new Jit(std::move(engine)));
 }
 

@@ -7,9 +7,19 @@ using namespace tile;
 
 /// Each one's name and bytes, in the order of Element.
 static constexpr std::array<std::pair<StringRef, size_t>, 13> kElements{
-    {{"bool", 1}, {"int8", 1}, {"int16", 2}, {"int32", 4}, {"int64", 8},
-     {"uint8", 1}, {"uint16", 2}, {"uint32", 4}, {"uint64", 8},
-     {"float16", 2}, {"bfloat16", 2}, {"float32", 4}, {"float64", 8}}};
+    {{"bool", 1},
+     {"int8", 1},
+     {"int16", 2},
+     {"int32", 4},
+     {"int64", 8},
+     {"uint8", 1},
+     {"uint16", 2},
+     {"uint32", 4},
+     {"uint64", 8},
+     {"float16", 2},
+     {"bfloat16", 2},
+     {"float32", 4},
+     {"float64", 8}}};
 
 size_t tile::bytesOf(Element element) {
   return kElements[llvm::to_underlying(element)].second;

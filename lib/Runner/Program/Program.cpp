@@ -67,8 +67,11 @@ LogicalResult Program::compile(func::FuncOp entry, const CompileOptions &given,
   std::unique_ptr<Compilation> compilation = compileEntry(entry, options);
   if (!compilation)
     return failure();
-  StoredProgram stored{entry.getName().str(), describeSettled(options.compile),
-                       options.compile, tile::prints(entry), {}};
+  StoredProgram stored{entry.getName().str(),
+                       describeSettled(options.compile),
+                       options.compile,
+                       tile::prints(entry),
+                       {}};
   std::list<std::string> objects;
   for (const KernelInterface &kernel : compilation->kernels()) {
     FailureOr<std::string> object = emitPacked(*compilation, kernel, options);
@@ -230,10 +233,9 @@ llvm::Error Program::invokeOnCopies(const Function &function,
   }
   Call call(kernel, inputs, outputs);
   RunResult unused;
-  if (llvm::Error error =
-          function.jit
-              ? callWithCopies(*function.jit, call)
-              : callUnderQemu(function.object, call, state->options, unused))
+  if (llvm::Error error = function.jit ? callWithCopies(*function.jit, call)
+                                       : callUnderQemu(function.object, call,
+                                                       state->options, unused))
     return error;
   if (call.code != 0)
     return function.explain(call.code, call.extents, arrays);
@@ -296,7 +298,10 @@ llvm::Error Program::resultExtents(ArrayRef<ArrayView> arguments, void *stream,
   SmallVector<ArrayView, 8> arrays(arguments);
   for (unsigned i : llvm::seq(shapes.kernel.signature.getNumResults()))
     arrays.push_back({reinterpret_cast<char *>(&(extents[i] = 0)),
-                      Element::Int64, {}, {}, /*isOnDevice=*/false});
+                      Element::Int64,
+                      {},
+                      {},
+                      /*isOnDevice=*/false});
   return invoke(shapes, arrays, stream);
 }
 

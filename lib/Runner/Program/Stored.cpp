@@ -23,12 +23,11 @@ static std::string asText(StringRef bytes) {
 
 static json::Value describe(const KernelError &error) {
   auto place = error.location->findInstanceOf<FileLineColLoc>();
-  return json::Object{
-      {"message", asText(error.message)},
-      {"file", place ? asText(place.getFilename()) : ""},
-      {"line", place ? place.getLine() : 0},
-      {"column", place ? place.getColumn() : 0},
-      {"hasExtents", error.hasExtents}};
+  return json::Object{{"message", asText(error.message)},
+                      {"file", place ? asText(place.getFilename()) : ""},
+                      {"line", place ? place.getLine() : 0},
+                      {"column", place ? place.getColumn() : 0},
+                      {"hasExtents", error.hasExtents}};
 }
 
 static json::Value describe(const StoredProgram::Function &function) {
@@ -36,28 +35,29 @@ static json::Value describe(const StoredProgram::Function &function) {
   json::Array errors;
   for (const KernelError &error : kernel.errors)
     errors.push_back(describe(error));
-  return json::Object{{"signature", printed(kernel.signature)},
-                      {"names", json::Array(llvm::map_range(kernel.names, asText))},
-                      {"written", kernel.written},
-                      {"errors", std::move(errors)},
-                      {"takesStream", kernel.takesStream},
-                      {"size", function.object.size()},
-                      {"hash", llvm::xxh3_64bits(function.object)}};
+  return json::Object{
+      {"signature", printed(kernel.signature)},
+      {"names", json::Array(llvm::map_range(kernel.names, asText))},
+      {"written", kernel.written},
+      {"errors", std::move(errors)},
+      {"takesStream", kernel.takesStream},
+      {"size", function.object.size()},
+      {"hash", llvm::xxh3_64bits(function.object)}};
 }
 
 void StoredProgram::write(function_ref<void(StringRef)> take) const {
   json::Array described;
   for (const Function &function : functions)
     described.push_back(describe(function));
-  std::string header = printed(json::Value(json::Object{
-      {"name", asText(name)},
-      {"machine", machine},
-      {"target", llvm::to_underlying(options.target)},
-      {"march", options.march},
-      {"chip", options.chip},
-      {"emulate", options.emulate},
-      {"prints", prints},
-      {"functions", std::move(described)}}));
+  std::string header = printed(
+      json::Value(json::Object{{"name", asText(name)},
+                               {"machine", machine},
+                               {"target", llvm::to_underlying(options.target)},
+                               {"march", options.march},
+                               {"chip", options.chip},
+                               {"emulate", options.emulate},
+                               {"prints", prints},
+                               {"functions", std::move(described)}}));
   take(kMagic.str() + std::to_string(llvm::xxh3_64bits(header)) + " " + header +
        "\n");
   for (const Function &function : functions)

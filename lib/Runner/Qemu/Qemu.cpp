@@ -2,11 +2,13 @@
 
 #include "../Call.h"
 
+#include "../System/Libraries.h"
 #include "../System/Process.h"
 #include "Cpu.h"
 #include "Cycles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -63,6 +65,7 @@ public:
   llvm::Error run(RunResult &result);
 
 private:
+  llvm::Error addLibraries(std::vector<std::string> &arguments);
   std::string writeJob();
   llvm::Error readJob(StringRef path);
   llvm::Error faultError() const;
@@ -74,15 +77,39 @@ private:
   Architecture architecture = Architecture::of(options.compile.target);
   TemporaryFiles files;
   std::string program;
+  /// Where QEMU finds the C library, for a program that is not static.
+  std::string systemRoot;
   size_t headerBytes = 0;
 };
 
 } // namespace
 
+llvm::Error Launch::addLibraries(std::vector<std::string> &arguments) {
+  auto libraries = librariesFor(architecture.type, options.sharedLibraries);
+  if (!libraries)
+    return libraries.takeError();
+  if (libraries->empty()) {
+    arguments.emplace_back("-static");
+    return llvm::Error::success();
+  }
+  for (const std::string &path : *libraries)
+    arguments.insert(arguments.end(),
+                     {path, "-Xlinker", "-rpath", "-Xlinker",
+                      llvm::sys::path::parent_path(path).str()});
+  llvm::Expected<std::string> libc =
+      capture(architecture.compiler, {"-print-file-name=libc.so.6"});
+  if (!libc)
+    return libc.takeError();
+  systemRoot =
+      llvm::sys::path::parent_path(StringRef(*libc).trim()).str() + "/..";
+  return llvm::Error::success();
+}
+
 llvm::Error Launch::link(StringRef object) {
   std::string driver = files.add("c", StringRef(kDriver, sizeof kDriver));
-  std::vector<std::string> arguments{"-pipe", "-static", driver,
-                                     files.add("o", object)};
+  std::vector<std::string> arguments{"-pipe", driver, files.add("o", object)};
+  if (llvm::Error error = addLibraries(arguments))
+    return error;
   if (!options.object.empty()) {
     // gcc gets a copy, since it could take the user's name for an option.
     llvm::Expected<std::string> other = readFile(options.object);
@@ -180,6 +207,8 @@ static std::string escaped(StringRef path) {
 llvm::Error Launch::run(RunResult &result) {
   std::string job = writeJob(), counts, trace, messages;
   std::vector<std::string> arguments;
+  if (!systemRoot.empty())
+    arguments = {"-L", systemRoot};
   if (options.collectStats) {
     counts = files.add("counts");
     std::string plugin =

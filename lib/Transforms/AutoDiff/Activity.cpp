@@ -1,7 +1,9 @@
 #include "tile/Transforms/AutoDiff/Activity.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "tile/Dialect/Tile/Nest.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/AutoDiff/Differentiable.h"
 
@@ -37,6 +39,9 @@ public:
     for (Operation &op : block.without_terminator())
       if (isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ForallOp>(op))
         addControlFlow(&op);
+      else if (auto nest = dyn_cast<linalg::LinalgOp>(op);
+               nest && nest.hasPureTensorSemantics())
+        addNest(nest);
       else
         addOp(&op);
   }
@@ -74,6 +79,22 @@ private:
           connectInOrder(block.back().getOperands(), op->getResults());
         addBlock(block);
       }
+  }
+
+  void addNest(linalg::LinalgOp nest) {
+    for (OpOperand *operand : nest.getOpOperandsMatchingBBargs())
+      connect(operand->get(), nest.getMatchingBlockArgument(operand));
+    addBlock(*nest.getBlock());
+    for (OpOperand &output : nest.getDpsInitsMutable()) {
+      Value yielded = nest.getMatchingYieldValue(&output)->get();
+      connect(yielded, nest.getTiedOpResult(&output));
+      if (coversOnce(nest.getMatchingIndexingMap(&output),
+                     shapeOf(output.get().getType())))
+        continue;
+      // An element is visited several times, or never.
+      connect(yielded, nest.getMatchingBlockArgument(&output));
+      connect(output.get(), nest.getTiedOpResult(&output));
+    }
   }
 
   void addOp(Operation *op) {

@@ -7,6 +7,8 @@ tile_add_library(TileAutoDiff LINKS TileTransforms SOURCES
   GridRules.cpp
   JVP.cpp
   LayoutRules.cpp
+  LinalgForms.cpp
+  LinalgRules.cpp
   MemoryRules.cpp
   Normalize.cpp
   ProductRules.cpp
@@ -15,4 +17,5 @@ tile_add_library(TileAutoDiff LINKS TileTransforms SOURCES
   Sweep.cpp
   Tape.cpp
   TileBuilder.cpp
-  VJP.cpp)
+  VJP.cpp
+  WhileLoops.cpp)

@@ -182,9 +182,9 @@ static LogicalResult forAdjoints(scf::ForOp op, Sweep &sweep) {
 
 static LogicalResult whileAdjoints(scf::WhileOp op, Sweep &) {
   InFlightDiagnostic error = op.emitOpError(
-      "cannot be differentiated in reverse mode: its trip count is not known "
-      "when it starts");
-  error.attachNote() << "use an 'scf.for' around an 'scf.if', or --tile-jvp";
+      "cannot be differentiated in reverse mode: it writes to a buffer, so "
+      "it cannot run first just to count its trips");
+  error.attachNote() << "carry a tile, or use --tile-jvp";
   return error;
 }
 

@@ -1,7 +1,9 @@
 #include "Derivative.h"
 
 #include "Checks.h"
+#include "LinalgForms.h"
 #include "Normalize.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -55,6 +57,21 @@ static void simplifyAroundMath(func::FuncOp function) {
   });
 }
 
+/// The rules give a linalg op all the operands of the one that it comes from.
+static bool dropUnusedOperands(func::FuncOp function) {
+  bool changed = false;
+  function.walk([&](linalg::GenericOp op) {
+    if (!op.hasPureTensorSemantics())
+      return;
+    IRRewriter rewriter(op);
+    FailureOr<linalg::GenericOp> lean =
+        linalg::deduplicateOperandsAndRemoveDeadResults(
+            rewriter, op, /*removeOutputs=*/false);
+    changed |= succeeded(lean) && *lean != op;
+  });
+  return changed;
+}
+
 void tile::removeDeadWork(func::FuncOp function, ValueRange scratch) {
   Block &body = function.front();
   function.setType(FunctionType::get(function.getContext(),
@@ -62,6 +79,8 @@ void tile::removeDeadWork(func::FuncOp function, ValueRange scratch) {
                                      body.back().getOperandTypes()));
   for (bool changed = true; changed;) {
     simplifyAroundMath(function);
+    if (dropUnusedOperands(function))
+      simplifyAroundMath(function);
     Values buffers(scratch);
     function.walk([&](Operation *op) {
       if (isa<memref::AllocOp, memref::AllocaOp>(op))
@@ -184,7 +203,15 @@ LogicalResult tile::addDerivative(
   FailureOr<Derivative> derivative = describe(function, request.positions);
   if (failed(derivative))
     return failure();
-  Activity activity(function.front(), derivative->inputs, derivative->outputs);
+  // Each change to the function may replace the values that it returns.
+  auto analyze = [&] {
+    derivative = describe(function, request.positions);
+    return Activity(function.front(), derivative->inputs, derivative->outputs);
+  };
+  simplifyLinalgOps(function, request.isReversed, analyze);
+  if (request.isReversed)
+    countWhileLoops(function, analyze());
+  Activity activity = analyze();
   if (failed(checkDifferentiable(function.front(), activity)) ||
       failed(build(*derivative, std::move(activity))))
     return failure();

@@ -27,6 +27,7 @@ struct Derivative {
 struct DerivativeRequest {
   StringRef function, name, suffix;
   ArrayRef<int64_t> positions;
+  bool isReversed;
 };
 
 /// Adds the function that `build` makes of a copy of the requested one.

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace tile;
@@ -102,6 +103,126 @@ static Value ofErf(const Partial &d) {
   return d.times(d.b.times(bell, d.constant(2 * llvm::numbers::inv_sqrtpi)));
 }
 
+static Value square(const Partial &d, Value x) { return d.b.times(x, x); }
+
+/// 1 + sign * x * x, for the op's operand.
+static Value oneAndSquare(const Partial &d, double sign) {
+  return d.b.plus(d.constant(1),
+                  d.b.times(d.constant(sign), square(d, d.operand())));
+}
+
+static Value overRoot(const Partial &d, Value x) {
+  return d.times(d.b.make<math::RsqrtOp>(x));
+}
+
+static Value ofErfc(const Partial &d) { return d.b.negated(ofErf(d)); }
+
+static Value ofExp2(const Partial &d) {
+  return d.times(d.b.times(d.result(), d.constant(llvm::numbers::ln2)));
+}
+
+static Value ofExpm1(const Partial &d) {
+  return d.times(d.b.make<math::ExpOp>(d.operand()));
+}
+
+static Value ofLog2(const Partial &d) {
+  return d.b.times(ofLog(d), d.constant(llvm::numbers::log2e));
+}
+
+static Value ofLog10(const Partial &d) {
+  return d.b.times(ofLog(d), d.constant(llvm::numbers::log10e));
+}
+
+static Value ofLog1p(const Partial &d) {
+  return d.b.over(d.seed, d.b.plus(d.operand(), d.constant(1)));
+}
+
+static Value ofCbrt(const Partial &d) {
+  return d.b.over(d.seed, d.b.times(d.constant(3), square(d, d.result())));
+}
+
+static Value ofSin(const Partial &d) {
+  return d.times(d.b.make<math::CosOp>(d.operand()));
+}
+
+static Value ofCos(const Partial &d) {
+  return d.b.negated(d.times(d.b.make<math::SinOp>(d.operand())));
+}
+
+static Value ofTan(const Partial &d) {
+  return d.times(d.b.plus(d.constant(1), square(d, d.result())));
+}
+
+static Value ofSinh(const Partial &d) {
+  return d.times(d.b.make<math::CoshOp>(d.operand()));
+}
+
+static Value ofCosh(const Partial &d) {
+  return d.times(d.b.make<math::SinhOp>(d.operand()));
+}
+
+static Value ofAsin(const Partial &d) {
+  return overRoot(d, oneAndSquare(d, -1));
+}
+
+static Value ofAcos(const Partial &d) { return d.b.negated(ofAsin(d)); }
+
+static Value ofAtan(const Partial &d) {
+  return d.b.over(d.seed, oneAndSquare(d, 1));
+}
+
+static Value ofAsinh(const Partial &d) {
+  return overRoot(d, oneAndSquare(d, 1));
+}
+
+static Value ofAcosh(const Partial &d) {
+  return overRoot(d, d.b.negated(oneAndSquare(d, -1)));
+}
+
+static Value ofAtanh(const Partial &d) {
+  return d.b.over(d.seed, oneAndSquare(d, -1));
+}
+
+static Value ofAtan2(const Partial &d) {
+  Value term =
+      d.b.over(d.times(d.operand(1 - d.position)),
+               d.b.plus(square(d, d.operand(0)), square(d, d.operand(1))));
+  return d.position == 0 ? term : d.b.negated(term);
+}
+
+/// x^0 is flat in x, and 0^y in y, though the formulas give NaN there.
+static Value ofPower(const Partial &d) {
+  Value base = d.operand(0), exponent = d.operand(1), zero = d.constant(0);
+  if (d.position == 1)
+    return holdsFloats(exponent)
+               ? d.b.where(d.b.make<CompareOp>("ne", d.result(), zero),
+                           d.times(d.b.times(d.result(),
+                                             d.b.make<math::LogOp>(base))))
+               : nullptr;
+  Value lower =
+      holdsFloats(exponent)
+          ? Value(d.b.make<math::PowFOp>(base,
+                                         d.b.minus(exponent, d.constant(1))))
+          : d.b.make<math::FPowIOp>(
+                base,
+                d.b.minus(exponent,
+                          d.b.integer(getElementTypeOrSelf(exponent), 1)));
+  Value factor = d.b.castLike(exponent, base);
+  return d.b.where(d.b.make<CompareOp>("ne", factor, zero),
+                   d.times(d.b.times(factor, lower)));
+}
+
+/// The operands are the value, its least and its greatest.
+static Value ofClamp(const Partial &d) {
+  Value atLeast = d.b.make<CompareOp>("eq", d.result(), d.operand(1)),
+        atMost = d.b.make<CompareOp>("eq", d.result(), d.operand(2));
+  if (d.position == 2)
+    return d.b.where(atMost, d.seed);
+  Value zero = d.constant(0), inside = d.b.make<SelectOp>(atMost, zero, d.seed);
+  return d.position == 1 ? d.b.where(atLeast, inside)
+                         : d.b.make<SelectOp>(atLeast, zero, inside);
+}
+
 template <Formula Scale>
 static void tangent(Operation *op, Sweep &sweep) {
   for (auto [position, operand] : llvm::enumerate(op->getOperands()))
@@ -146,4 +267,25 @@ void tile::attachElementwiseRules(MLIRContext &context) {
   attach<ofLog, math::LogOp>(context);
   attach<ofTanh, math::TanhOp>(context);
   attach<ofErf, math::ErfOp>(context);
+  attach<ofErfc, math::ErfcOp>(context);
+  attach<ofExp2, math::Exp2Op>(context);
+  attach<ofExpm1, math::ExpM1Op>(context);
+  attach<ofLog2, math::Log2Op>(context);
+  attach<ofLog10, math::Log10Op>(context);
+  attach<ofLog1p, math::Log1pOp>(context);
+  attach<ofCbrt, math::CbrtOp>(context);
+  attach<ofSin, math::SinOp>(context);
+  attach<ofCos, math::CosOp>(context);
+  attach<ofTan, math::TanOp>(context);
+  attach<ofSinh, math::SinhOp>(context);
+  attach<ofCosh, math::CoshOp>(context);
+  attach<ofAsin, math::AsinOp>(context);
+  attach<ofAcos, math::AcosOp>(context);
+  attach<ofAtan, math::AtanOp>(context);
+  attach<ofAsinh, math::AsinhOp>(context);
+  attach<ofAcosh, math::AcoshOp>(context);
+  attach<ofAtanh, math::AtanhOp>(context);
+  attach<ofAtan2, math::Atan2Op>(context);
+  attach<ofClamp, math::ClampFOp>(context);
+  attach<ofPower, math::PowFOp, math::FPowIOp>(context);
 }

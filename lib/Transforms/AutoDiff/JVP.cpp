@@ -35,7 +35,8 @@ struct JVP : tile::impl::JVPPassBase<JVP> {
   using Base::Base;
   void runOnOperation() override {
     if (failed(addDerivative(
-            getOperation(), {function, derivativeName, "_jvp", *wrt},
+            getOperation(),
+            {function, derivativeName, "_jvp", *wrt, /*isReversed=*/false},
             [&](OpPassManager &passes, Operation *op) {
               return runPipeline(passes, op);
             },

@@ -7,48 +7,10 @@
 #include "tile/Transforms/AutoDiff/TileBuilder.h"
 #include "tile/Transforms/Composites.h"
 #include "tile/Transforms/Extents.h"
-#include "tile/Transforms/Views.h"
+#include "tile/Transforms/Grid.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace tile;
-
-static void storeSlice(tensor::ParallelInsertSliceOp insert, Value buffer) {
-  TileBuilder b(insert->getParentOp());
-  b.setLoc(insert.getLoc());
-  Value view =
-      createSliceView(b, insert, buffer, insert.getSourceType().getShape());
-  b.make<StoreOp>(insert.getSource(), view, ValueRange());
-  insert.erase();
-}
-
-static void moveResultsToBuffers(scf::ForallOp grid) {
-  if (grid.getNumResults() == 0)
-    return;
-  TileBuilder b(grid), after(grid);
-  after.setInsertionPointAfter(grid);
-  for (auto [init, shared, result] : llvm::zip(
-           grid.getOutputs(), grid.getRegionIterArgs(), grid.getResults())) {
-    Value buffer =
-        b.make<memref::AllocOp>(b.extentsOf(init), getElementTypeOrSelf(init));
-    b.make<StoreOp>(init, buffer, ValueRange());
-    for (OpOperand &use : llvm::make_early_inc_range(shared.getUses())) {
-      auto insert = dyn_cast<tensor::ParallelInsertSliceOp>(use.getOwner());
-      if (insert && &use == &insert.getDestMutable())
-        continue;
-      // An iteration may read only what no other writes, and it writes last.
-      use.set(init);
-    }
-    for (Operation *user : llvm::to_vector(shared.getUsers()))
-      storeSlice(cast<tensor::ParallelInsertSliceOp>(user), buffer);
-    result.replaceAllUsesWith(after.make<LoadOp>(buffer));
-  }
-  auto plain = b.make<scf::ForallOp>(
-      grid.getMixedLowerBound(), grid.getMixedUpperBound(), grid.getMixedStep(),
-      ValueRange(), grid.getMapping());
-  grid.getBody()->eraseArguments(grid.getRank(), grid.getNumResults());
-  plain.getRegion().takeBody(grid.getRegion());
-  grid.erase();
-}
 
 static void padByInsertion(tensor::PadOp pad) {
   Value padding = pad.getConstantPaddingValue(), source = pad.getSource();
@@ -96,7 +58,9 @@ static void dropFastMath(arith::ArithFastMathInterface op) {
 void tile::normalizeForDifferentiation(func::FuncOp function) {
   function.walk([](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case([](scf::ForallOp grid) { moveResultsToBuffers(grid); })
+        .Case([](scf::ForallOp grid) {
+          buildResultsInBuffers(grid, /*worksInPlace=*/false);
+        })
         .Case([](tensor::PadOp pad) { padByInsertion(pad); })
         .Case([](LoadOp load) { decomposeTileOp(load); })
         .Case([](memref::CopyOp copy) { copyThroughTile(copy); })

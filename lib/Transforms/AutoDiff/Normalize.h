@@ -5,11 +5,15 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "tile/Namespace.h"
+#include "tile/Transforms/AutoDiff/Activity.h"
 
 namespace tile {
 
 /// Afterwards no grid has results, and no buffer is copied or freed.
 void normalizeForDifferentiation(func::FuncOp function);
+
+/// Makes an scf.for of each active scf.while that can be run twice.
+void countWhileLoops(func::FuncOp function, const Activity &activity);
 
 } // namespace tile
 

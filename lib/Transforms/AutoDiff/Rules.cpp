@@ -1,5 +1,6 @@
 #include "Rules.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -52,18 +53,20 @@ static void attachLocallyConstant(MLIRContext &context) {
 
 void tile::registerDerivativeRules(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TileDialect *,
-                            arith::ArithDialect *, math::MathDialect *,
-                            memref::MemRefDialect *, scf::SCFDialect *,
-                            tensor::TensorDialect *) {
+                            arith::ArithDialect *, linalg::LinalgDialect *,
+                            math::MathDialect *, memref::MemRefDialect *,
+                            scf::SCFDialect *, tensor::TensorDialect *) {
     attachLocallyConstant<CompareOp, ArgmaxOp, ArgminOp, arith::CmpFOp,
                           arith::CmpIOp, arith::FPToSIOp, arith::FPToUIOp,
                           math::CeilOp, math::FloorOp, math::RoundOp,
-                          math::RoundEvenOp, math::TruncOp, memref::DimOp,
-                          tensor::DimOp>(*context);
+                          math::RoundEvenOp, math::IsNaNOp, math::IsInfOp,
+                          math::IsFiniteOp, math::IsNormalOp, math::TruncOp,
+                          memref::DimOp, tensor::DimOp>(*context);
     attachElementwiseRules(*context);
     attachProductRules(*context);
     attachRowRules(*context);
     attachLayoutRules(*context);
+    attachLinalgRules(*context);
     attachMemoryRules(*context);
     attachControlFlowRules(*context);
     attachGridRules(*context);

@@ -48,6 +48,7 @@ void attachElementwiseRules(MLIRContext &context);
 void attachProductRules(MLIRContext &context);
 void attachRowRules(MLIRContext &context);
 void attachLayoutRules(MLIRContext &context);
+void attachLinalgRules(MLIRContext &context);
 void attachMemoryRules(MLIRContext &context);
 void attachControlFlowRules(MLIRContext &context);
 void attachGridRules(MLIRContext &context);

@@ -104,7 +104,8 @@ struct VJP : tile::impl::VJPPassBase<VJP> {
   using Base::Base;
   void runOnOperation() override {
     if (failed(addDerivative(
-            getOperation(), {function, derivativeName, "_vjp", *wrt},
+            getOperation(),
+            {function, derivativeName, "_vjp", *wrt, /*isReversed=*/true},
             [&](OpPassManager &passes, Operation *op) {
               return runPipeline(passes, op);
             },

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Transforms/Extents.h"
 
 namespace tile {
@@ -56,7 +57,11 @@ struct Bufferize : tile::impl::BufferizePassBase<Bufferize> {
     bufferization::OneShotBufferizationOptions options;
     options.bufferAlignment = 0;
     bufferization::BufferizationState state;
-    if (failed(runOneShotBufferize(getOperation(), options, state)))
+    getOperation()->setAttr(kOwnBufferizationAttr,
+                            UnitAttr::get(&getContext()));
+    LogicalResult outcome = runOneShotBufferize(getOperation(), options, state);
+    getOperation()->removeAttr(kOwnBufferizationAttr);
+    if (failed(outcome))
       return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>())
       simplify(function);

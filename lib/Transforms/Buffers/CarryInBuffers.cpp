@@ -1,9 +1,11 @@
 #include "tile/Transforms/Passes.h"
 
+#include "InPlace.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Channels.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Scalars.h"
+#include "tile/Transforms/Views.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 namespace tile {
@@ -22,6 +24,14 @@ struct CarriedTile : Channel {
   RankedTensorType type() const {
     return cast<RankedTensorType>(sinks.front().getType());
   }
+};
+
+/// The one buffer of a channel whose extents are fixed.
+struct Home {
+  Operation *op;
+  Value buffer;
+  /// Those of the channel's sources.
+  SmallVector<StoreOp, 3> stores;
 };
 
 using Equalities = llvm::EquivalenceClasses<Extent>;
@@ -108,7 +118,8 @@ static void findFixedExtents(Operation *op,
   }
 }
 
-static void moveToBuffer(Operation *op, const CarriedTile &channel) {
+/// The buffer is null unless the extents are fixed.
+static Home moveToBuffer(Operation *op, const CarriedTile &channel) {
   ScalarBuilder b(op);
   RankedTensorType tile = channel.type();
   auto type = MemRefType::get(tile.getShape(), tile.getElementType());
@@ -122,13 +133,14 @@ static void moveToBuffer(Operation *op, const CarriedTile &channel) {
     fixed = b.make<memref::AllocOp>(type, sizes);
     placeholder = b.zero(b.getI1Type());
   }
+  Home home{op, fixed, {}};
   for (OpOperand *source : channel.sources) {
     b.setInsertionPoint(source->getOwner());
     Value buffer =
         fixed ? fixed
               : b.make<memref::AllocOp>(
                     type, createDynamicExtents(b, b.getLoc(), source->get()));
-    b.make<StoreOp>(source->get(), buffer, ValueRange());
+    home.stores.push_back(b.make<StoreOp>(source->get(), buffer, ValueRange()));
     source->set(fixed ? placeholder : buffer);
   }
   for (Value sink : channel.sinks) {
@@ -137,21 +149,60 @@ static void moveToBuffer(Operation *op, const CarriedTile &channel) {
     sink.replaceAllUsesExcept(load, load);
     sink.setType(fixed ? placeholder.getType() : type);
   }
+  return home;
+}
+
+static bool serveOneOp(ArrayRef<Home> homes, Value first, Value second) {
+  DenseSet<Operation *> served;
+  return llvm::any_of(homes, [&](const Home &home) {
+    return (home.buffer == first || home.buffer == second) &&
+           !served.insert(home.op).second;
+  });
+}
+
+/// Lets a loop or a branch that goes on with another's tile use that one's
+/// buffer. Each region loads its tiles first and stores them last, so the
+/// buffer is free in between. `homes` has the inner ops before the outer.
+static SetVector<Value> shareBuffers(MutableArrayRef<Home> homes) {
+  SetVector<Value> buffers;
+  for (const Home &home : homes)
+    buffers.insert(home.buffer);
+  for (Home &home : llvm::reverse(homes)) {
+    LoadOp load = loadBehindInsertions(home.stores.front().getTile());
+    Value earlier = load ? load.getBuffer() : nullptr;
+    if (!buffers.contains(earlier) ||
+        earlier.getType() != home.buffer.getType() ||
+        home.op->isAncestor(earlier.getDefiningOp()) ||
+        load->getParentOfType<scf::ForallOp>() !=
+            home.op->getParentOfType<scf::ForallOp>() ||
+        serveOneOp(homes, earlier, home.buffer))
+      continue;
+    Value own = home.buffer;
+    for (Home &other : homes)
+      other.buffer = other.buffer == own ? earlier : other.buffer;
+    own.replaceAllUsesWith(earlier);
+    buffers.remove(own);
+  }
+  return buffers;
 }
 
 namespace {
 
 struct CarryInBuffers : tile::impl::CarryInBuffersPassBase<CarryInBuffers> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
+    SmallVector<Home> homes;
+    getOperation().walk([&](Operation *op) {
       SmallVector<CarriedTile> channels;
       for (const Channel &channel : findChannels(op))
         if (isa<RankedTensorType>(channel.sinks.front().getType()))
           channels.push_back({channel, std::nullopt});
       findFixedExtents(op, channels);
       for (const CarriedTile &channel : channels)
-        moveToBuffer(op, channel);
+        if (Home home = moveToBuffer(op, channel); home.buffer)
+          homes.push_back(home);
     });
+    llvm::for_each(shareBuffers(homes), touchOnlyParts);
+    eraseDeadOps(getOperation());
   }
 };
 

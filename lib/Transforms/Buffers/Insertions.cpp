@@ -37,7 +37,7 @@ static Operation *nextInChain(Operation *link) {
   return next;
 }
 
-static void loadPart(Operation *extraction, Value buffer) {
+void tile::loadPart(Operation *extraction, Value buffer) {
   ScalarBuilder b(extraction);
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(extraction))
     slice->replaceAllUsesWith(b.make<LoadOp>(
@@ -48,8 +48,8 @@ static void loadPart(Operation *extraction, Value buffer) {
   extraction->erase();
 }
 
-static void storePart(Operation *insertion, Value buffer) {
-  ScalarBuilder b(insertion);
+void tile::storePart(Operation *insertion, Value buffer, Operation *before) {
+  ScalarBuilder b(insertion->getLoc(), before);
   if (auto slice = dyn_cast<tensor::InsertSliceOp>(insertion))
     b.make<StoreOp>(
         slice.getSource(),
@@ -90,7 +90,7 @@ static void storeChain(ArrayRef<Operation *> chain) {
     b.make<StoreOp>(start, buffer, ValueRange());
   for (auto [position, link] : llvm::enumerate(chain)) {
     if (isInsertion(link))
-      storePart(link, buffer);
+      storePart(link, buffer, link);
     loadVersion(link, link == chain.back() ? nullptr : chain[position + 1],
                 buffer);
   }

@@ -12,6 +12,12 @@ namespace tile {
 /// concatenation becomes. Upstream's analysis takes cubic time in their length.
 void storeInsertions(Operation *root);
 
+/// Replaces a tensor.extract or extract_slice by a load from `buffer`.
+void loadPart(Operation *extraction, Value buffer);
+
+/// Stores to `buffer` what a tensor.insert or insert_slice inserts.
+void storePart(Operation *insertion, Value buffer, Operation *before);
+
 } // namespace tile
 
 #endif // TILE_LIB_TRANSFORMS_BUFFERS_INSERTIONS_H

@@ -16,6 +16,9 @@ constexpr llvm::StringLiteral kAtomicAttr = "tile.atomic";
 /// On a memref.alloca: nests take turns in it, and it holds nothing between
 /// two.
 constexpr llvm::StringLiteral kLanesAttr = "tile.lanes";
+/// On a module, while --tile-bufferize runs: Tile's back ends will follow, so
+/// its ops stay as they are.
+constexpr llvm::StringLiteral kOwnBufferizationAttr = "tile.own_bufferization";
 /// On a module: the flags with which a compilation that stopped early goes on.
 constexpr llvm::StringLiteral kStoppedAttr = "tile.stopped_after";
 

@@ -12,7 +12,8 @@ def Tile_Dialect : Dialect {
   let summary = "Dense tile kernels with the same bits on every target";
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",
-                           "::mlir::memref::MemRefDialect"];
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::tensor::TensorDialect"];
   let hasConstantMaterializer = 1;
   // Marks.h declares the attributes that these verify.
   let hasOperationAttrVerify = 1;

@@ -145,4 +145,33 @@ def Tile_ScratchOp : Tile_Op<"scratch"> {
   let hasVerifier = 1;
 }
 
+def Tile_ExternalCallOp : Tile_Op<"external_call",
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Calls a function that the program is linked with";
+  let description = [{
+    Made from a `func.call` of a function that is only declared. Its buffers all
+    have ranks: `unranked` lists those that the callee takes without one, and
+    `written` those that it may write. With `descriptors`, a buffer is passed as
+    a pointer to its descriptor, and otherwise as that descriptor's fields.
+
+    ```mlir
+    func.func @show(%m: memref<?xf32>) {
+      tile.external_call "_mlir_ciface_printMemrefF32"(%m) unranked [0] written [] descriptors
+          : (memref<?xf32>) -> ()
+      return
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$callee,
+                       Variadic<AnyTypeOf<[AnyStridedMemRef, AnyFloat, AnySignlessInteger, Index]>>:$arguments,
+                       DenseI64ArrayAttr:$unranked, DenseI64ArrayAttr:$written,
+                       UnitAttr:$descriptors);
+  let results = (outs Optional<AnyTypeOf<[AnyFloat, AnySignlessInteger, Index]>>:$result);
+  let assemblyFormat = [{
+    $callee `(` $arguments `)` `unranked` $unranked `written` $written
+    (`descriptors` $descriptors^)? attr-dict `:` functional-type($arguments, results)
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // TILE_DIALECT_TILE_TILELOWERINGOPS_TD

@@ -3,6 +3,7 @@
 #ifndef TILE_TRANSFORMS_AUTODIFF_PASSES_H
 #define TILE_TRANSFORMS_AUTODIFF_PASSES_H
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

@@ -3,7 +3,7 @@
 include "mlir/Pass/PassBase.td"
 
 class DerivativePass<string flag> : Pass<flag, "ModuleOp"> {
-  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect"];
+  let dependentDialects = ["tile::TileDialect", "scf::SCFDialect", "cf::ControlFlowDialect"];
   list<Option> commonOptions = [
     Option<"function", "func", "std::string", "",
            "The function to differentiate">,

@@ -32,6 +32,12 @@ public:
   /// and `term` is not null.
   void add(Value value, Value term);
 
+  /// For a value that is about to be erased.
+  void forget(Value value) {
+    derivatives.erase(value);
+    activity.inherit(Value(), value);
+  }
+
   /// The buffer that holds the derivative of an active buffer's contents.
   Value shadow(Value buffer);
 

@@ -119,5 +119,7 @@ def fetch(key: str, build: Callable[[Write], object]) -> memoryview:
                 fcntl.flock(lock, fcntl.LOCK_UN)
         _evict(folder, capacity)
     except OSError as error:
-        warnings.warn(f"Tile cannot use its cache: {error}; name another folder in TILE_CACHE_DIR", stacklevel=2)
+        warnings.warn(
+            f"Tile cannot use its cache: {error}; name another folder in TILE_CACHE_DIR", stacklevel=2
+        )
     return build_in_memory(build) if found is None else found

@@ -45,7 +45,9 @@ class Loaded:
                 try:
                     if position in write_backs:
                         raise Error("cannot be passed by DLPack")
-                    passed[position], write_backs[position] = stage(passed[position], self.signature.arguments[position])
+                    passed[position], write_backs[position] = stage(
+                        passed[position], self.signature.arguments[position]
+                    )
                 except (Error, BufferError, RuntimeError) as error:
                     raise Error(f"{self.signature.describe(position)} {error}") from None
         for write_back in filter(None, write_backs.values()):

@@ -24,7 +24,11 @@ class Derivative:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         binding = self._bind(arguments, named)
         if len(arguments) != binding.count:
-            extra = "cotangent for each float result" if self._mode == "vjp" else "tangent for each float argument"
+            extra = (
+                "cotangent for each float result"
+                if self._mode == "vjp"
+                else "tangent for each float argument"
+            )
             raise Error(
                 f"'{binding.kernel.signature.name}' takes {binding.count} arguments, but got {len(arguments)}: "
                 f"the function's own, and then a {extra}"

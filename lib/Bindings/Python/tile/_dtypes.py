@@ -44,12 +44,28 @@ class DType:
 
 bool_ = DType("bool", "i1", "b", 1)
 int8, int16, int32, int64 = (DType(f"int{bits}", f"i{bits}", "i", bits // 8) for bits in (8, 16, 32, 64))
-uint8, uint16, uint32, uint64 = (DType(f"uint{bits}", f"ui{bits}", "u", bits // 8) for bits in (8, 16, 32, 64))
+uint8, uint16, uint32, uint64 = (
+    DType(f"uint{bits}", f"ui{bits}", "u", bits // 8) for bits in (8, 16, 32, 64)
+)
 float16, float32, float64 = (DType(f"float{bits}", f"f{bits}", "f", bits // 8) for bits in (16, 32, 64))
 bfloat16 = DType("bfloat16", "bf16", "f", 2)
 
 # In the order of the C API's TileElement.
-ELEMENTS = (bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32, float64)
+ELEMENTS = (
+    bool_,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    float16,
+    bfloat16,
+    float32,
+    float64,
+)
 _BY_NAME = {element.name: element for element in ELEMENTS}
 
 

@@ -41,4 +41,6 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingDependency(f"this needs {module}: pip install 'tile-compiler[{extra}]' ({error})") from error
+        raise MissingDependency(
+            f"this needs {module}: pip install 'tile-compiler[{extra}]' ({error})"
+        ) from error

@@ -75,10 +75,17 @@ class Kernel:
         try:
             with tempfile.TemporaryDirectory(dir=stem.parent) as folder:
                 drafts = [Path(folder, path.name) for path in paths]
-                with Progress(name, "reading") as progress, in_mlir, drafts[0].open("wb") as code, drafts[1].open("wb") as header:
+                with (
+                    Progress(name, "reading") as progress,
+                    in_mlir,
+                    drafts[0].open("wb") as code,
+                    drafts[1].open("wb") as header,
+                ):
                     module = self._source.parse()
                     module.expose(name)
-                    module.write_object_and_header(self._options.for_compiler(), code.write, header.write, progress.show)
+                    module.write_object_and_header(
+                        self._options.for_compiler(), code.write, header.write, progress.show
+                    )
                 for draft, final in zip(drafts, paths):
                     draft.replace(final)
         except OSError as error:
@@ -98,7 +105,9 @@ class Kernel:
                 raise Error(f"cannot differentiate '{name}', whose name is no identifier")
             pipeline = f"tile-{mode}{{func={name} wrt={','.join(map(str, wrt))}}}"
             source = self._source.after(pipeline, f"{name}_{mode}")
-            options = dataclasses.replace(self._options, name=self._options.name and f"{self._options.name.split('=')[-1]}_{mode}")
+            options = dataclasses.replace(
+                self._options, name=self._options.name and f"{self._options.name.split('=')[-1]}_{mode}"
+            )
             self._derivatives[mode, wrt] = Kernel(source, options)
         return self._derivatives[mode, wrt]
 
@@ -115,7 +124,9 @@ class Kernel:
         if self._loaded is None:
             options = dataclasses.replace(self._options, vlen=0)
             key = _cache.digest(self._source.key, options, options.for_compiler().describe_machine())
-            stored = _cache.build_in_memory(self._compile) if options.reports else _cache.fetch(key, self._compile)
+            stored = (
+                _cache.build_in_memory(self._compile) if options.reports else _cache.fetch(key, self._compile)
+            )
             with in_mlir:
                 self._loaded = Loaded(native.Program(stored, int(self._options.vlen)))
         return self._loaded

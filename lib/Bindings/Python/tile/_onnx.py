@@ -18,11 +18,15 @@ _OLDEST_OPSET = 17
 
 def _fix_shapes(graph: Any, inputs: list[Any], examples: Sequence[Any]) -> None:
     if len(examples) != len(inputs):
-        raise Error(f"the model takes {', '.join(each.name for each in inputs)}, but got {len(examples)} examples")
+        raise Error(
+            f"the model takes {', '.join(each.name for each in inputs)}, but got {len(examples)} examples"
+        )
     for declared, example in zip(inputs, examples):
         dims, shape = declared.type.tensor_type.shape.dim, tuple(getattr(example, "shape", ()))
         if len(dims) != len(shape) or any(dim.dim_value not in (0, -1, n) for dim, n in zip(dims, shape)):
-            raise Error(f"the example for '{declared.name}' has the shape {shape}, which the model does not take")
+            raise Error(
+                f"the example for '{declared.name}' has the shape {shape}, which the model does not take"
+            )
         for dim, extent in zip(dims, shape):
             dim.dim_value = extent
     del graph.value_info[:]
@@ -31,7 +35,9 @@ def _fix_shapes(graph: Any, inputs: list[Any], examples: Sequence[Any]) -> None:
 def _to_text(onnx: Any, model: Any, names: list[str]) -> bytes:
     importer = require("torch_mlir.extras.onnx_importer", "onnx")
     try:
-        if any(each.domain in ("", "ai.onnx") and each.version < _OLDEST_OPSET for each in model.opset_import):
+        if any(
+            each.domain in ("", "ai.onnx") and each.version < _OLDEST_OPSET for each in model.opset_import
+        ):
             model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
         info = importer.ModelInfo(onnx.shape_inference.infer_shapes(model, data_prop=True))
         module = info.create_module(context=create_context())
@@ -59,8 +65,14 @@ def import_onnx(path: Path, examples: Sequence[Any]) -> Source:
 
     def build(write: _cache.Write) -> None:
         with Progress(path.name, "importing from ONNX"):
-            Source(str(path), _to_text(onnx, model, [each.name for each in inputs]), "").parse().write_bytecode(write)
+            Source(
+                str(path), _to_text(onnx, model, [each.name for each in inputs]), ""
+            ).parse().write_bytecode(write)
 
     require("torch_mlir", "onnx")
-    key = _cache.digest(model.SerializeToString(deterministic=True), onnx.__version__, importlib.metadata.version("torch-mlir"))
+    key = _cache.digest(
+        model.SerializeToString(deterministic=True),
+        onnx.__version__,
+        importlib.metadata.version("torch-mlir"),
+    )
     return Source(str(path), _cache.fetch(key, build), key, name)

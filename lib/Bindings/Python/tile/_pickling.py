@@ -47,7 +47,14 @@ class _Pickler(pickle.Pickler):
         contents = [cell.cell_contents for cell in value.__closure__ or ()]
         # The state comes after the function exists, since it may refer to the function.
         state = used, contents, value.__defaults__, value.__kwdefaults__, value.__dict__
-        return _start_function, (marshal.dumps(value.__code__), value.__module__), state, None, None, _finish_function
+        return (
+            _start_function,
+            (marshal.dumps(value.__code__), value.__module__),
+            state,
+            None,
+            None,
+            _finish_function,
+        )
 
 
 def dumps(value: object) -> bytes:

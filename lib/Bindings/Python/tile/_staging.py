@@ -60,7 +60,9 @@ def _stage_array(array: np.ndarray[Any, Any], operand: Operand) -> np.ndarray[An
     strides, first, span = _layout(array.shape, operand.strides if array.ndim == len(operand.shape) else ())
     dtype = array.dtype.newbyteorder("=")
     in_bytes = [stride * dtype.itemsize for stride in strides]
-    copy = np.ndarray(array.shape, dtype, np.empty(span, dtype).view(np.uint8), first * dtype.itemsize, in_bytes)
+    copy = np.ndarray(
+        array.shape, dtype, np.empty(span, dtype).view(np.uint8), first * dtype.itemsize, in_bytes
+    )
     copy[...] = array
     return copy
 
@@ -70,7 +72,9 @@ def stage(value: Any, operand: Operand) -> tuple[Any, Callable[[], object] | Non
     if not is_tensor(value) and not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
         value = np.from_dlpack(value)
     is_array = is_tensor(value) or isinstance(value, np.ndarray | np.generic)
-    if operand.is_written and not (is_tensor(value) or isinstance(value, np.ndarray) and value.flags.writeable):
+    if operand.is_written and not (
+        is_tensor(value) or isinstance(value, np.ndarray) and value.flags.writeable
+    ):
         raise Error("is written, so it must be an array that is not read-only")
     if is_array and operand.is_scalar and value.ndim == 0:
         return _from_python(value.item(), operand), None

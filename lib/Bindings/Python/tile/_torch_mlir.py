@@ -26,23 +26,34 @@ def _place(location: object) -> str:
 
 def _explain(report: str) -> Error:
     if not (found := re.search(r"^(.*?:\d+:\d+: )?.*?error: (.*)", report, re.M)):
-        return Error(f"torch-mlir crashes on this model: {report.strip()[:300]}")
+        return Error("torch-mlir fails on this model, without saying where")
     # An op that torch-mlir does not know has its name in an attribute.
     op = re.search(r'name = "([\w.]+)"', found[2]) or re.search(r"""['"](torch\.[\w.]+)['"]""", report)
     subject = op[1].removeprefix("torch.") if op else "the model"
     place = "" if not found[1] or found[1].startswith("<") else found[1]
-    return Error(with_source_line(f"{place}torch-mlir cannot lower {subject}: {found[2].partition(': %')[0][:200]}"))
+    return Error(
+        with_source_line(f"{place}torch-mlir cannot lower {subject}: {found[2].partition(': %')[0][:200]}")
+    )
+
+
+def _optimize(module: bytes, *flags: str) -> bytes:
+    """In another process, since torch-mlir crashes on some of what it cannot lower."""
+    done = subprocess.run(
+        [sys.executable, "-m", "torch_mlir.tools.opt", *flags], input=module, capture_output=True
+    )
+    if done.returncode:
+        raise _explain(done.stderr.decode(errors="replace"))
+    return done.stdout
 
 
 def _run(ir: Any, module: Any, pipeline: str) -> Any:
-    """In another process, since torch-mlir crashes on some of what it cannot lower."""
     stored = io.BytesIO()
     module.operation.write_bytecode(stored)
-    command = [sys.executable, "-m", "torch_mlir.tools.opt", f"--pass-pipeline=builtin.module({pipeline})", "--emit-bytecode"]
-    done = subprocess.run(command, input=stored.getbuffer(), capture_output=True)
-    if done.returncode:
-        raise _explain(done.stderr.decode(errors="replace"))
-    return ir.Module.parse(done.stdout)
+    lowered = _optimize(stored.getvalue(), f"--pass-pipeline=builtin.module({pipeline})", "--emit-bytecode")
+    # torch-mlir's Python does not know this dialect, and so can read its ops only as text.
+    if b"tm_tensor" in lowered:
+        lowered = _optimize(lowered, "--mlir-print-op-generic", "--mlir-print-debuginfo")
+    return ir.Module.parse(lowered)
 
 
 def _find(ir: Any, module: Any, names: Container[str]) -> list[Any]:
@@ -67,13 +78,16 @@ def create_context() -> Any:
 def _replace_cumsum(ir: Any, scan: Any) -> bool:
     """Of torch-mlir's own ops, a running sum is the one that Tile has."""
     combine = scan.regions[0].blocks[0].operations[0]
-    if combine.name not in ("arith.addf", "arith.addi") or list(scan.results[1].uses):
+    form = re.search(r"dimension = (\d+ : i64), inclusive = true", scan.get_asm(use_local_scope=True))
+    if not form or combine.name not in ("arith.addf", "arith.addi") or list(scan.results[1].uses):
         return False
     type = ir.RankedTensorType(scan.results[0].type)
     wide = {"f16": "f32", "bf16": "f32", "i8": "i32", "i16": "i32"}.get(str(type.element_type))
     with ir.InsertionPoint(scan), scan.location:
         summed = ir.RankedTensorType.get(type.shape, ir.Type.parse(wide)) if wide else type
-        sums = ir.Operation.create("tile.cumsum", [summed], [scan.operands[0]], {"axis": scan.attributes["dimension"]})
+        sums = ir.Operation.create(
+            "tile.cumsum", [summed], [scan.operands[0]], {"axis": ir.Attribute.parse(form[1])}
+        )
         sums = ir.Operation.create("tile.cast", [type], [sums.result]) if wide else sums
     scan.results[0].replace_all_uses_with(sums.result)
     scan.erase()
@@ -91,7 +105,11 @@ def lower_to_text(module: Any, front: str, names: Sequence[str]) -> bytes:
         module = _run(ir, module, "torch-backend-to-linalg-on-tensors-backend-pipeline")
         for op in _find(ir, module, _LEFT_OVER):
             if op.name != "tm_tensor.scan" or not _replace_cumsum(ir, op):
-                raise Error(with_source_line(f"{_place(op.location)}Tile cannot import {_LEFT_OVER[op.name]} ({op.name})"))
+                raise Error(
+                    with_source_line(
+                        f"{_place(op.location)}Tile cannot import {_LEFT_OVER[op.name]} ({op.name})"
+                    )
+                )
         for argument, name in zip(_find(ir, module, ["func.func"])[0].regions[0].blocks[0].arguments, names):
             argument.set_location(ir.Location.name(name))
         # Text, since Tile's MLIR cannot read the bytecode of a newer one.

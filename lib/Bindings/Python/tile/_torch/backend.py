@@ -25,7 +25,11 @@ class _Graph(torch.nn.Module):
 
 
 def compile_graph(
-    graph: torch.fx.GraphModule, examples: list[Any], *, options: dict[str, Any] | None = None, mode: str | None = None
+    graph: torch.fx.GraphModule,
+    examples: list[Any],
+    *,
+    options: dict[str, Any] | None = None,
+    mode: str | None = None,
 ) -> Callable[..., Any]:
     """`options` are those of tile.compile. `mode` is for PyTorch's own compiler."""
     chosen = Options.of(options or {}, numerics="tile")
@@ -38,7 +42,11 @@ def compile_graph(
         if isinstance(extent, torch.SymInt)
     }
     owners = {symbol: place for place, symbol in symbolic.items()}
-    extents = {i: owners[str(each)] for i, each in enumerate(traced) if isinstance(each, torch.SymInt) and str(each) in owners}
+    extents = {
+        i: owners[str(each)]
+        for i, each in enumerate(traced)
+        if isinstance(each, torch.SymInt) and str(each) in owners
+    }
     dynamic = [[axis for owner, axis in symbolic if owner == position] for position in tensors]
     module = _Graph(graph, extents).eval()
     # One for each value of the other numbers, and for shapes that an export's guards turn down.
@@ -48,7 +56,9 @@ def compile_graph(
         given = tuple(None if position in extents else each for position, each in enumerate(arguments))
         if not tensors:
             raise Error("the graph has no tensor among its inputs")
-        known = models.setdefault(tuple(each for position, each in enumerate(given) if position not in tensors), [])
+        known = models.setdefault(
+            tuple(each for position, each in enumerate(given) if position not in tensors), []
+        )
         model = next((each for each in known if each.takes(*given)), None)
         if model is None:
             known.append(model := Model(module, given, {}, dynamic, chosen))

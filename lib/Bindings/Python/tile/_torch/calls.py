@@ -30,13 +30,21 @@ def for_tensors(kernel: Kernel, loaded: Loaded, example: Arguments) -> Callable[
             return loaded.call_staged(arguments, empty, dtypes, 0)
         with torch.cuda.device(device):
             stream = torch.cuda.current_stream().cuda_stream
-            return loaded.call_staged(arguments, functools.partial(torch.empty, device=device), dtypes, stream)
+            return loaded.call_staged(
+                arguments, functools.partial(torch.empty, device=device), dtypes, stream
+            )
 
     def call(arguments: Arguments) -> tuple[Any, ...]:
         results: tuple[Any, ...] | list[int] = []
         for i in positions:
             tensor = arguments[i]
-            if prints or not tensor.is_cpu or tensor.is_neg() or tensor.requires_grad and torch.is_grad_enabled():
+            if (
+                prints
+                or not tensor.is_cpu
+                or tensor.is_neg()
+                or tensor.requires_grad
+                and torch.is_grad_enabled()
+            ):
                 break
         else:
             results = call_program(arguments, exporter, empty, dtypes, 0)
@@ -70,9 +78,15 @@ class _Call(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *cotangents: Any) -> tuple[Any, ...]:
         signature = context.kernel.signature
-        arguments = [other if saved is None else saved for saved, other in zip(context.saved_tensors, context.others)]
+        arguments = [
+            other if saved is None else saved for saved, other in zip(context.saved_tensors, context.others)
+        ]
         needed = context.needs_input_grad[1:]
-        wrt = [i for i, each in enumerate(signature.arguments) if needed[i] or each.is_written and each.dtype.kind == "f"]
+        wrt = [
+            i
+            for i, each in enumerate(signature.arguments)
+            if needed[i] or each.is_written and each.dtype.kind == "f"
+        ]
         of_results = [each for each, result in zip(cotangents, signature.results) if result.dtype.kind == "f"]
         of_written = dict(zip(context.written, cotangents[len(signature.results) :]))
         buffers = {

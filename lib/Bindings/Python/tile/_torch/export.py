@@ -32,9 +32,14 @@ class _Flat(torch.nn.Module):
 
 def _describe(program: ExportedProgram, template: bytes) -> Facts:
     inputs = program.graph_signature.user_inputs
-    examples = [node.meta["val"] for node in program.graph.nodes if node.op == "placeholder" and node.name in inputs]
+    examples = [
+        node.meta["val"] for node in program.graph.nodes if node.op == "placeholder" and node.name in inputs
+    ]
     printer = SymExprPrinter()
-    extents = [[printer.doprint(n.node.expr) if isinstance(n, torch.SymInt) else str(n) for n in each.shape] for each in examples]
+    extents = [
+        [printer.doprint(n.node.expr) if isinstance(n, torch.SymInt) else str(n) for n in each.shape]
+        for each in examples
+    ]
     symbolic = [n for each in examples for n in each.shape if isinstance(n, torch.SymInt)]
     guards = []
     if symbolic:
@@ -72,7 +77,12 @@ def export(
     try:
         with torch.no_grad(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            program = torch.export.export(_Flat(owner, call), tuple(inputs), dynamic_shapes=shapes if any(dynamic) else None, strict=False)
+            program = torch.export.export(
+                _Flat(owner, call),
+                tuple(inputs),
+                dynamic_shapes=shapes if any(dynamic) else None,
+                strict=False,
+            )
             described = _describe(program, call.__dict__["template"])
             program = program.run_decompositions(table)
         _check_is_pure(program)

@@ -43,7 +43,9 @@ class _Recorder(TorchFunctionMode):
         elif not is_result:
             self.hasher.update(ascii(getattr(value, "__qualname__", value)).encode() + b";")
 
-    def __torch_function__(self, function: Callable[..., Any], types: Any, arguments: Any = (), named: Any = None) -> Any:
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, arguments: Any = (), named: Any = None
+    ) -> Any:
         # The frames that led here are the model's own code.
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_code is not fingerprint.__code__:
@@ -59,7 +61,11 @@ class _Recorder(TorchFunctionMode):
 
 def _describe(code: CodeType) -> str:
     constants = [
-        _describe(each) if isinstance(each, CodeType) else sorted(map(repr, each)) if isinstance(each, frozenset) else each
+        _describe(each)
+        if isinstance(each, CodeType)
+        else sorted(map(repr, each))
+        if isinstance(each, frozenset)
+        else each
         for each in code.co_consts
     ]
     return ascii((code.co_filename, code.co_firstlineno, code.co_code, code.co_names, constants))

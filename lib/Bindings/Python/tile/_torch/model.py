@@ -31,12 +31,18 @@ def _axes_of_each(dynamic: Axes, inputs: Sequence[torch.Tensor]) -> list[list[in
             return [sorted({axis % x.ndim for axis in given if -x.ndim <= axis < x.ndim}) for x in inputs]
         if len(given) == len(inputs):
             return [sorted({range(x.ndim)[axis] for axis in axes}) for axes, x in zip(given, inputs)]
-    raise Error(f"dynamic must list axes, or the axes of each of the {len(inputs)} input arrays, but is {dynamic!r}")
+    raise Error(
+        f"dynamic must list axes, or the axes of each of the {len(inputs)} input arrays, but is {dynamic!r}"
+    )
 
 
 def _with_two_at_least(tensor: torch.Tensor, axes: Sequence[int]) -> torch.Tensor:
     """torch.export takes an extent of one for static."""
-    return tensor.repeat([2 if axis in axes and n == 1 else 1 for axis, n in enumerate(tensor.shape)]) if axes else tensor
+    return (
+        tensor.repeat([2 if axis in axes and n == 1 else 1 for axis, n in enumerate(tensor.shape)])
+        if axes
+        else tensor
+    )
 
 
 def _key(leaves: list[Any], template: bytes) -> Hashable:
@@ -47,11 +53,18 @@ class Model:
     """Is called as its module is, and has the weights that the module had when it was compiled."""
 
     def __init__(
-        self, module: torch.nn.Module, examples: tuple[Any, ...], named: dict[str, Any], dynamic: Axes, options: Options
+        self,
+        module: torch.nn.Module,
+        examples: tuple[Any, ...],
+        named: dict[str, Any],
+        dynamic: Axes,
+        options: Options,
     ) -> None:
         self._options, self._adapts = options, dynamic is None
         self._parameters = [
-            each.name for each in inspect.signature(module.forward).parameters.values() if each.kind < each.VAR_POSITIONAL
+            each.name
+            for each in inspect.signature(module.forward).parameters.values()
+            if each.kind < each.VAR_POSITIONAL
         ]
         self._variants: list[Variant] = []
         self._seen: dict[Hashable, Variant] = {}
@@ -103,7 +116,9 @@ class Model:
     def save(self, path: Any) -> Any:
         return self.kernel.save(path)
 
-    def _flatten(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> tuple[list[Any], bytes, list[str]]:
+    def _flatten(
+        self, arguments: tuple[Any, ...], named: dict[str, Any]
+    ) -> tuple[list[Any], bytes, list[str]]:
         """Gives the same for an argument by position and by name."""
         named = dict(named)
         for name in self._parameters[len(arguments) :]:
@@ -112,7 +127,11 @@ class Model:
             arguments += (named.pop(name),)
         named = dict(sorted(named.items()))
         leaves, template = flatten((arguments, named))
-        labels = [*self._parameters[: len(arguments)], *(f"arg{i}" for i in range(len(self._parameters), len(arguments))), *named]
+        labels = [
+            *self._parameters[: len(arguments)],
+            *(f"arg{i}" for i in range(len(self._parameters), len(arguments))),
+            *named,
+        ]
         is_flat = len(leaves) == sum(hasattr(each, "shape") for each in (*arguments, *named.values()))
         names: list[str] = []
         for label, value in zip(labels, (*arguments, *named.values())):
@@ -127,7 +146,9 @@ class Model:
         reason = "the arguments that are no arrays differ from the example's"
         shapes = [tuple(leaf.shape) for leaf in leaves]
         for variant in self._variants:
-            if variant.takes == template and not (reason := variant.refusal(shapes, ones_pass=self._module is None)):
+            if variant.takes == template and not (
+                reason := variant.refusal(shapes, ones_pass=self._module is None)
+            ):
                 return variant
         return reason
 
@@ -142,7 +163,11 @@ class Model:
         identity = identify(module, template, inputs)
         # What has varied once may vary again.
         axes = [
-            [axis for axis, n in enumerate(shape) if n > 1 and any(each.extents[i][axis : axis + 1] != [str(n)] for each in alike)]
+            [
+                axis
+                for axis, n in enumerate(shape)
+                if n > 1 and any(each.extents[i][axis : axis + 1] != [str(n)] for each in alike)
+            ]
             for i, shape in enumerate(shapes)
         ]
         try:
@@ -151,7 +176,9 @@ class Model:
             if not any(axes):
                 raise
             # torch-mlir lowers some ops only with static shapes.
-            variant = import_variant(module, template, inputs, identity, [[] for _ in axes], names, self._options)
+            variant = import_variant(
+                module, template, inputs, identity, [[] for _ in axes], names, self._options
+            )
         self._variants.append(variant)
         return variant
 
@@ -161,8 +188,12 @@ class Model:
             try:
                 self._module = pickle.loads(self._module)
             except (ImportError, AttributeError) as error:
-                raise Error(f"other shapes need the module's class: {error}; or compile it with dynamic=") from error
+                raise Error(
+                    f"other shapes need the module's class: {error}; or compile it with dynamic="
+                ) from error
         assert isinstance(self._module, torch.nn.Module)
         if identify(self._module, template, inputs) != identity:
-            raise Error("other shapes need the module, which has changed since it was compiled; compile it again")
+            raise Error(
+                "other shapes need the module, which has changed since it was compiled; compile it again"
+            )
         return self._module

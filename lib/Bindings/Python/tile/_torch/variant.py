@@ -66,7 +66,9 @@ def identify(module: torch.nn.Module, template: bytes, inputs: Sequence[torch.Te
     except Error:
         raise
     except Exception as error:
-        raise Error(f"{type(module).__name__} fails on these inputs in PyTorch: {type(error).__name__}: {error}") from error
+        raise Error(
+            f"{type(module).__name__} fails on these inputs in PyTorch: {type(error).__name__}: {error}"
+        ) from error
     finally:
         for buffer, before in buffers:
             buffer.data.copy_(before)

@@ -55,14 +55,21 @@ def _pack(tiles: list[Tile], like: Any) -> Any:
 def _like(example: Tile, value: ir.Value) -> Tile:
     """Only the run knows the dynamic extents of what a loop or a branch gives."""
     dims = tuple(dim if isinstance(dim, int) else values.Dynamic() for dim in example.dims)
-    return tile.Tile(value, dims, example.dtype)._as_number(example.is_number and example.dtype is values.index)
+    return tile.Tile(value, dims, example.dtype)._as_number(
+        example.is_number and example.dtype is values.index
+    )
 
 
 def _yield_as(state: Any, examples: list[Tile], whose: str) -> None:
     given = _unpack(state)
-    tiles = [values.as_tile(each, like.dtype if values.is_number(each) else None) for each, like in zip(given, examples)]
+    tiles = [
+        values.as_tile(each, like.dtype if values.is_number(each) else None)
+        for each, like in zip(given, examples)
+    ]
     yielded = [each.value for each in tiles]
-    if len(given) != len(examples) or [each.type for each in yielded] != [values.type_text(each.dims, each.dtype) for each in examples]:
+    if len(given) != len(examples) or [each.type for each in yielded] != [
+        values.type_text(each.dims, each.dtype) for each in examples
+    ]:
         raise Error(f"{whose} must give {examples}, but gives {given}")
     ir.current().emit(f"scf.yield {ir.listed(yielded)} : {ir.types_of(yielded)}" if yielded else "scf.yield")
 
@@ -72,7 +79,9 @@ def _results(text: str, examples: list[Tile], like: Any) -> Any:
     return _pack([_like(example, value) for example, value in zip(examples, results)], like)
 
 
-def cond(condition: Operand, on_true: Callable[[], Any], on_false: Callable[[], Any] = lambda: None, /) -> Any:
+def cond(
+    condition: Operand, on_true: Callable[[], Any], on_false: Callable[[], Any] = lambda: None, /
+) -> Any:
     """Runs one of two functions, which give nothing, or tiles of the same types."""
     test = _condition(condition)
     with ir.region() as first:
@@ -82,7 +91,9 @@ def cond(condition: Operand, on_true: Callable[[], Any], on_false: Callable[[], 
     with ir.region() as second:
         _yield_as(on_false(), examples, "the second branch")
     types = ir.listed([values.type_text(each.dims, each.dtype) for each in examples])
-    return _results(f"scf.if {test} -> ({types}) {ir.braced(first)} else {ir.braced(second)}", examples, state)
+    return _results(
+        f"scf.if {test} -> ({types}) {ir.braced(first)} else {ir.braced(second)}", examples, state
+    )
 
 
 def while_loop(condition: Callable[..., Operand], body: Callable[..., Any], state: Any, /) -> Any:

@@ -34,7 +34,9 @@ def _upstream_op(name: str, operands: tuple[Operand, ...], dtype: DType, result:
     """Unlike a tile op, it takes only operands of one type and shape."""
     tiles = shapes.broadcast_arrays(*(values.as_tile(operand, dtype) for operand in operands))
     given = [each.value for each in tiles]
-    return _finish(values.make(f"{name} {ir.listed(given)} : {given[0].type}", tiles[0].dims, result or dtype), operands)
+    return _finish(
+        values.make(f"{name} {ir.listed(given)} : {given[0].type}", tiles[0].dims, result or dtype), operands
+    )
 
 
 def _arithmetic(name: str, on_indices: str) -> Binary:
@@ -61,7 +63,9 @@ def _bitwise(name: str) -> Binary:
     def apply(lhs: Operand, rhs: Operand, /) -> Tile:
         if (dtype := values.common_dtype(lhs, rhs)).kind == "f":
             raise Error(f"a bitwise op takes integers or booleans, but got {dtype}")
-        return _upstream_op(f"arith.{name}", (lhs, rhs), dtype if dtype is bool_ else values.for_arithmetic(dtype))
+        return _upstream_op(
+            f"arith.{name}", (lhs, rhs), dtype if dtype is bool_ else values.for_arithmetic(dtype)
+        )
 
     return apply
 
@@ -75,15 +79,23 @@ def _math(name: str) -> Unary:
 
 
 def _math_of_two(name: str) -> Binary:
-    return lambda lhs, rhs: _upstream_op(f"math.{name}", (lhs, rhs), values.for_floats(values.common_dtype(lhs, rhs)))
+    return lambda lhs, rhs: _upstream_op(
+        f"math.{name}", (lhs, rhs), values.for_floats(values.common_dtype(lhs, rhs))
+    )
 
 
 add, subtract, multiply = _arithmetic("add", "addi"), _arithmetic("sub", "subi"), _arithmetic("mul", "muli")
 maximum, minimum = _arithmetic("max", "maxsi"), _arithmetic("min", "minsi")
-equal, not_equal, less, less_equal, greater, greater_equal = map(_comparison, ("eq", "ne", "lt", "le", "gt", "ge"))
-bitwise_and, bitwise_or, bitwise_xor, left_shift, right_shift = map(_bitwise, ("andi", "ori", "xori", "shli", "shrsi"))
+equal, not_equal, less, less_equal, greater, greater_equal = map(
+    _comparison, ("eq", "ne", "lt", "le", "gt", "ge")
+)
+bitwise_and, bitwise_or, bitwise_xor, left_shift, right_shift = map(
+    _bitwise, ("andi", "ori", "xori", "shli", "shrsi")
+)
 logical_and, logical_or, logical_xor = map(_logical, ("andi", "ori", "xori"))
-exp, exp2, expm1, log, log2, log10, log1p = map(_math, ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p"))
+exp, exp2, expm1, log, log2, log10, log1p = map(
+    _math, ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p")
+)
 sqrt, rsqrt, cbrt, erf, erfc = map(_math, ("sqrt", "rsqrt", "cbrt", "erf", "erfc"))
 sin, cos, tan, arcsin, arccos, arctan = map(_math, ("sin", "cos", "tan", "asin", "acos", "atan"))
 sinh, cosh, tanh, arcsinh, arccosh, arctanh = map(_math, ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"))
@@ -98,7 +110,9 @@ def divide(lhs: Operand, rhs: Operand, /) -> Tile:
 def floor_divide(lhs: Operand, rhs: Operand, /) -> Tile:
     if (dtype := values.common_dtype(lhs, rhs)).kind == "f":
         return rint(divide(subtract(lhs, remainder(lhs, rhs)), rhs))
-    return _upstream_op("arith.floordivsi", (lhs, rhs), dtype if dtype is values.index else values.for_arithmetic(dtype))
+    return _upstream_op(
+        "arith.floordivsi", (lhs, rhs), dtype if dtype is values.index else values.for_arithmetic(dtype)
+    )
 
 
 def remainder(lhs: Operand, rhs: Operand, /) -> Tile:
@@ -112,7 +126,9 @@ def remainder(lhs: Operand, rhs: Operand, /) -> Tile:
 def power(base: Operand, exponent: Operand, /) -> Tile:
     dtype = values.common_dtype(base, exponent)
     if values.is_number(exponent) and exponent == 2:
-        return square(values.as_tile(base, dtype) if dtype.kind == "f" and isinstance(exponent, float) else base)
+        return square(
+            values.as_tile(base, dtype) if dtype.kind == "f" and isinstance(exponent, float) else base
+        )
     name = "math.powf" if dtype.kind == "f" else "math.ipowi"
     return _upstream_op(name, (base, exponent), values.for_arithmetic(dtype))
 
@@ -141,7 +157,9 @@ def relu(x: Operand, /) -> Tile:
 
 def fma(lhs: Operand, rhs: Operand, addend: Operand, /) -> Tile:
     """lhs * rhs + addend, rounded once."""
-    return _upstream_op("math.fma", (lhs, rhs, addend), values.for_floats(values.common_dtype(lhs, rhs, addend)))
+    return _upstream_op(
+        "math.fma", (lhs, rhs, addend), values.for_floats(values.common_dtype(lhs, rhs, addend))
+    )
 
 
 def isnan(x: Operand, /) -> Tile:
@@ -176,7 +194,10 @@ def where(mask: Operand, on_true: Operand, on_false: Operand, /) -> Tile:
         chosen = values.make(f"arith.select {condition.value}, {sides} : index", (), dtype)
     else:
         inner = int8 if dtype is bool_ else values.signed(dtype)
-        tiles = [condition, *(values.as_tile(values.as_tile(side, dtype), inner) for side in (on_true, on_false))]
+        tiles = [
+            condition,
+            *(values.as_tile(values.as_tile(side, dtype), inner) for side in (on_true, on_false)),
+        ]
         dims = shapes.broadcast_dims(*(each.dims for each in tiles))
         chosen = values.as_tile(values.tile_op("select", tiles, dims, inner), dtype.name)
     return _finish(chosen, (mask, on_true, on_false))

@@ -96,7 +96,10 @@ def _parse(x: Tile, key: Any) -> _Subscript:
     if used > x.ndim:
         raise Error(f"{used} indices are too many for {x!r}")
     arrays = sum(map(_is_array, parts))
-    if arrays and sum(not (part is None or part is Ellipsis or isinstance(part, slice)) for part in parts) > 1:
+    if (
+        arrays
+        and sum(not (part is None or part is Ellipsis or isinstance(part, slice)) for part in parts) > 1
+    ):
         raise Error("an array of indices must be the only index beside slices; use two subscripts")
     gap = next((place for place, part in enumerate(parts) if part is Ellipsis), len(parts))
     parts[gap : gap + 1] = [slice(None)] * (x.ndim - used)
@@ -135,7 +138,9 @@ def _wrapped(indices: Operand, extent: Any) -> Tile:
 
 def _gather(table: Tile, indices: Tile, axis: int) -> Tile:
     dims = (*table.dims[:axis], *indices.dims, *table.dims[axis + 1 :])
-    return values.moved(table, lambda y: values.tile_op("gather", [y, indices], dims, y.dtype, f" axis {axis}"))
+    return values.moved(
+        table, lambda y: values.tile_op("gather", [y, indices], dims, y.dtype, f" axis {axis}")
+    )
 
 
 def take(x: Operand, indices: Operand, /, axis: int | None = None) -> Tile:
@@ -152,13 +157,18 @@ def _view(buffer: Tile, subscript: _Subscript) -> Tile:
         return shapes.product(factors) if all(isinstance(each, int) for each in factors) else None
 
     inner = [times(*buffer.dims[axis + 1 :]) for axis in range(buffer.ndim)]
-    skips = [0 if isinstance(offset, int) and offset == 0 else times(offset, stride) for offset, stride in zip(subscript.offsets, inner)]
+    skips = [
+        0 if isinstance(offset, int) and offset == 0 else times(offset, stride)
+        for offset, stride in zip(subscript.offsets, inner)
+    ]
     strides = ["?" if stride is None else stride * step for stride, step in zip(inner, subscript.steps)]
     offset = "?" if None in skips else sum(filter(None, skips))
     dims = shapes.dims_of(subscript.sizes)
     type = f"{values.type_text(dims, buffer.dtype, 'memref')[:-1]}, strided<[{ir.listed(strides)}], offset: {offset}>>"
     whole = buffer._value
-    return tile.Tile(ir.op(f"memref.subview {whole}{subscript} : {whole.type} to {type}", type), dims, buffer.dtype)
+    return tile.Tile(
+        ir.op(f"memref.subview {whole}{subscript} : {whole.type} to {type}", type), dims, buffer.dtype
+    )
 
 
 def read(x: Tile, key: Any) -> Tile:

@@ -31,7 +31,9 @@ class _Variant:
 
 
 def _values_at(origins: Any, arguments: Arguments) -> dict[ir.Origin, object]:
-    return {(i, axis): repr(arguments[i]) if axis is None else arguments[i].shape[axis] for i, axis in origins}
+    return {
+        (i, axis): repr(arguments[i]) if axis is None else arguments[i].shape[axis] for i, axis in origins
+    }
 
 
 def _kind(name: str, argument: Any) -> Hashable:
@@ -72,7 +74,9 @@ class Jit:
         try:
             return _pickling.dumps(self._function), self._options, self._dynamic
         except (pickle.PicklingError, TypeError, AttributeError, RecursionError) as error:
-            raise Error(f"cannot pickle what {self._function!r} refers to: {error}; pickle its .trace(...)") from error
+            raise Error(
+                f"cannot pickle what {self._function!r} refers to: {error}; pickle its .trace(...)"
+            ) from error
 
     def __setstate__(self, state: tuple[bytes, Options, bool]) -> None:
         Jit.__init__(self, pickle.loads(state[0]), *state[1:])
@@ -84,7 +88,11 @@ class Jit:
         if ir.is_tracing():
             return self._function(*arguments, **named)
         try:
-            key = None if named else tuple([type(a) if type(a) in (int, float) else (a.dtype, a.shape) for a in arguments])
+            key = (
+                None
+                if named
+                else tuple([type(a) if type(a) in (int, float) else (a.dtype, a.shape) for a in arguments])
+            )
         except AttributeError:
             key = None
         if (variant := self._seen.get(key)) is None:
@@ -121,18 +129,24 @@ class Jit:
     def _bind(self, arguments: Arguments, named: dict[str, Any]) -> Binding:
         count = len(self._positional)
         if len(arguments) < count or len(self._signature.parameters) > count + len(self._keywords):
-            raise Error(f"a derivative takes each of {', '.join(self._positional)} by position, and no *arguments")
+            raise Error(
+                f"a derivative takes each of {', '.join(self._positional)} by position, and no *arguments"
+            )
         variant, _ = self._specialize(arguments[:count], named, pins_keywords=True)
         if any(position >= count for position in variant.trace.positions):
             raise Error("a derivative takes its arrays by position")
         return Binding(variant.kernel, variant.trace.positions, count)
 
-    def _specialize(self, arguments: Arguments, named: dict[str, Any], pins_keywords: bool = False) -> tuple[_Variant, Arguments]:
+    def _specialize(
+        self, arguments: Arguments, named: dict[str, Any], pins_keywords: bool = False
+    ) -> tuple[_Variant, Arguments]:
         """Also gives all the arguments in order, with the keyword-only ones last."""
         try:
             bound = self._signature.bind(*arguments, **named)
         except TypeError as error:
-            raise Error(f"cannot call {getattr(self._function, '__name__', 'the function')}: {error}") from None
+            raise Error(
+                f"cannot call {getattr(self._function, '__name__', 'the function')}: {error}"
+            ) from None
         bound.apply_defaults()
         count, arguments = len(bound.args), (*bound.args, *bound.kwargs.values())
         names = [*self._positional, *(f"arg{i}" for i in range(len(self._positional), count)), *bound.kwargs]
@@ -152,7 +166,9 @@ class Jit:
                 return self._function(*tiles[:count], **dict(zip(names[count:], tiles[count:])))
 
             traced = trace(body, names, list(arguments), pinned)
-            source = Source.of(f"<trace of {traced.name}>", traced.text.encode(), traced.name, is_trusted=True)
+            source = Source.of(
+                f"<trace of {traced.name}>", traced.text.encode(), traced.name, is_trusted=True
+            )
             variant = _Variant(traced, Kernel(source, self._options), _values_at(traced.pinned, arguments))
             variants.append(variant)
         self._latest = variant
@@ -170,4 +186,8 @@ def jit(*, dynamic: bool = True, **options: Unpack[Keywords]) -> Callable[[Calla
 def jit(function: Callable[..., Any] | None = None, /, *, dynamic: bool = True, **options: Any) -> Any:
     """Compiles a function of tiles when it is first called. With dynamic=False each shape gets its own code."""
     chosen = Options.of(options)
-    return (lambda function: Jit(function, chosen, dynamic)) if function is None else Jit(function, chosen, dynamic)
+    return (
+        (lambda function: Jit(function, chosen, dynamic))
+        if function is None
+        else Jit(function, chosen, dynamic)
+    )

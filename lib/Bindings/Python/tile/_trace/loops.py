@@ -43,7 +43,9 @@ def _check_locals(first: dict[str, Any], second: dict[str, Any], start: int, len
             raise Error(_DIFFERS.format(f"{name} changes in another way"))
 
 
-def _carry(body: ir.Block, first: str, second: str, start: int, length: int) -> dict[tuple[int, int], ir.Value]:
+def _carry(
+    body: ir.Block, first: str, second: str, start: int, length: int
+) -> dict[tuple[int, int], ir.Value]:
     """Leaves the first run in `body`. Gives the loop's argument for each initial and yielded value."""
     function = ir.current()
     pieces, again = ir.NAME.split(first), ir.NAME.split(second)

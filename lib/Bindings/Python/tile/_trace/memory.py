@@ -42,9 +42,15 @@ def load(array: Operand, /, offset: Any = None, shape: Any = None, *, pad: Opera
         raise Error("tile.load takes an offset and a shape, or neither")
     if not buffer.ndim:
         return values.make(f"memref.load {source}[] : {source.type}", (), buffer.dtype)
-    dims = buffer.dims if shape is None else shapes.dims_of([operator.index(each) for each in shapes.as_extents(shape)])
+    dims = (
+        buffer.dims
+        if shape is None
+        else shapes.dims_of([operator.index(each) for each in shapes.as_extents(shape)])
+    )
     padding = "" if pad is None or offset is None else f" pad {values.as_tile(pad, buffer.dtype).value}"
-    return values.make(f"tile.load {source}{_offsets(buffer, offset)}{padding} : {source.type} -> $", dims, buffer.dtype)
+    return values.make(
+        f"tile.load {source}{_offsets(buffer, offset)}{padding} : {source.type} -> $", dims, buffer.dtype
+    )
 
 
 def _write(name: str, value: Operand, array: Operand, offset: Any) -> None:
@@ -57,7 +63,9 @@ def _write(name: str, value: Operand, array: Operand, offset: Any) -> None:
         given = shapes.broadcast_to(given, buffer.shape)
     leading: Sequence[int] = range(buffer.ndim - given.ndim)
     stored = (shapes.expand_dims(given, leading) if leading else given).value
-    ir.current().emit(f"tile.{name} {stored}, {target}{_offsets(buffer, offset)} : {stored.type}, {target.type}")
+    ir.current().emit(
+        f"tile.{name} {stored}, {target}{_offsets(buffer, offset)} : {stored.type}, {target.type}"
+    )
 
 
 def store(value: Operand, array: Operand, /, offset: Any = None) -> None:

@@ -22,7 +22,9 @@ def _accumulator(dtype: DType) -> DType:
 
 def _terms(*operands: Operand) -> list[Tile]:
     dtype = values.common_dtype(*operands)
-    return [values.as_tile(each, int64 if dtype is bool_ else values.for_arithmetic(dtype)) for each in operands]
+    return [
+        values.as_tile(each, int64 if dtype is bool_ else values.for_arithmetic(dtype)) for each in operands
+    ]
 
 
 def _reduce(name: str, operands: list[Tile], dtype: DType, axis: Axis, keepdims: bool) -> Tile:
@@ -143,7 +145,9 @@ def matmul(lhs: Operand, rhs: Operand, /, acc: Operand = None) -> Tile:
     if acc is None:
         return values.tile_op("matmul", [left, right], dims, dtype)
     start = values.as_tile(acc, dtype)
-    return values.tile_op("matmul", [left, right, start if start.ndim else shapes.expand_dims(start, 0)], dims, dtype)
+    return values.tile_op(
+        "matmul", [left, right, start if start.ndim else shapes.expand_dims(start, 0)], dims, dtype
+    )
 
 
 def outer(lhs: Operand, rhs: Operand, /) -> Tile:

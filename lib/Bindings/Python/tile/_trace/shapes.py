@@ -34,7 +34,9 @@ def extent(x: Tile, axis: int) -> Any:
     if isinstance(dim := x.dims[axis], int):
         return dim
     dialect = "memref" if x.is_buffer else "tensor"
-    result = values.make(f"{dialect}.dim {x._value}, {values.as_index(axis).value} : {x._value.type}", (), values.index)
+    result = values.make(
+        f"{dialect}.dim {x._value}, {values.as_index(axis).value} : {x._value.type}", (), values.index
+    )
     result.origins = dim.origins
     return result._as_number()
 
@@ -78,7 +80,11 @@ def broadcast_to(x: Operand, /, shape: Any) -> Tile:
         raise Error(f"cannot broadcast {given!r} to the shape {values.describe(dims)}")
     dynamic = [each for each in extents if not isinstance(each, int)]
     suffix = f" {mixed(dynamic)}" if dynamic else ""
-    return values.moved(given, lambda y: values.tile_op("broadcast", [y], dims, y.dtype, suffix)) if dims else given
+    return (
+        values.moved(given, lambda y: values.tile_op("broadcast", [y], dims, y.dtype, suffix))
+        if dims
+        else given
+    )
 
 
 def broadcast_arrays(*operands: Operand) -> list[Tile]:
@@ -92,7 +98,10 @@ def broadcast_arrays(*operands: Operand) -> list[Tile]:
         return extent(owner, owner.ndim - back)
 
     shape = [extent_from_end(back) for back in range(len(dims), 0, -1)]
-    return [each if values.describe(each.dims) == values.describe(dims) else broadcast_to(each, shape) for each in tiles]
+    return [
+        each if values.describe(each.dims) == values.describe(dims) else broadcast_to(each, shape)
+        for each in tiles
+    ]
 
 
 def _groups(is_new: Sequence[bool]) -> str:
@@ -118,7 +127,11 @@ def expand_dims(x: Operand, /, axis: int | Sequence[int]) -> Tile:
 
 def squeeze(x: Operand, /, axis: int | Sequence[int] | None = None) -> Tile:
     given = values.as_tile(x)
-    axes = check_axes(axis, given.ndim) if axis is not None else [i for i, dim in enumerate(given.dims) if dim == 1]
+    axes = (
+        check_axes(axis, given.ndim)
+        if axis is not None
+        else [i for i, dim in enumerate(given.dims) if dim == 1]
+    )
     if any(given.dims[each] != 1 for each in axes):
         raise Error(f"cannot squeeze axis {axis} of {given!r}, whose extent is not 1")
     if not axes:
@@ -216,7 +229,9 @@ def concatenate(arrays: Sequence[Operand], /, axis: int = 0) -> Tile:
     is_static = all(isinstance(dim, int) for dim in columns[along])
     dims[along] = sum(columns[along]) if is_static else values.Dynamic(values.origins_of(*columns[along]))
     given = [each.value for each in tiles]
-    return values.make(f"tensor.concat dim({along}) {ir.listed(given)} : ({ir.types_of(given)}) -> $", dims, dtype)
+    return values.make(
+        f"tensor.concat dim({along}) {ir.listed(given)} : ({ir.types_of(given)}) -> $", dims, dtype
+    )
 
 
 def stack(arrays: Sequence[Operand], /, axis: int = 0) -> Tile:

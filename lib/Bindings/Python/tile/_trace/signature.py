@@ -30,7 +30,9 @@ def is_array(value: object) -> bool:
     return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, type)
 
 
-def _stand_in(function: ir.Function, position: int, given: Any, pinned: set[ir.Origin], is_buffer: bool) -> Any:
+def _stand_in(
+    function: ir.Function, position: int, given: Any, pinned: set[ir.Origin], is_buffer: bool
+) -> Any:
     if type(given) in (int, float) and (position, None) not in pinned:
         dtype = values.index if isinstance(given, int) else float64
         origins = frozenset({(position, None)})
@@ -39,11 +41,17 @@ def _stand_in(function: ir.Function, position: int, given: Any, pinned: set[ir.O
         return given
     # An extent of one stays static, since only that broadcasts.
     dims = tuple(
-        extent if extent == 1 or (position, axis) in pinned else values.Dynamic(frozenset({(position, axis)}), extent)
+        extent
+        if extent == 1 or (position, axis) in pinned
+        else values.Dynamic(frozenset({(position, axis)}), extent)
         for axis, extent in enumerate(given.shape)
     )
     dtype = as_dtype(given.dtype)
-    tile = Tile(function.new_value(values.type_text(dims, dtype, "memref" if is_buffer else "tensor"), function.body), dims, dtype)
+    tile = Tile(
+        function.new_value(values.type_text(dims, dtype, "memref" if is_buffer else "tensor"), function.body),
+        dims,
+        dtype,
+    )
     tile.position = position
     return tile
 
@@ -57,7 +65,13 @@ def map_leaves(structure: Any, change: Callable[[Any], Any]) -> Any:
     return None if structure is None else change(structure)
 
 
-def _attempt(body: Callable[..., Any], names: list[str], arguments: list[Any], pinned: set[ir.Origin], buffers: set[int]) -> Trace:
+def _attempt(
+    body: Callable[..., Any],
+    names: list[str],
+    arguments: list[Any],
+    pinned: set[ir.Origin],
+    buffers: set[int],
+) -> Trace:
     name = re.sub(r"\W", "_", getattr(body, "__name__", "kernel"), flags=re.ASCII).strip("_")
     name = name if name[:1].isalpha() else f"kernel{name}"
     with ir.tracing() as function:
@@ -72,7 +86,9 @@ def _attempt(body: Callable[..., Any], names: list[str], arguments: list[Any], p
         layout = map_leaves(body(*passed), add_result)
         if len(function.blocks) > 1:
             raise Error(ir.LEFT_EARLY)
-        parameters = [f"{each._value}: {each._value.type} loc({ir.quoted(names[i])})" for i, each in tiles.items()]
+        parameters = [
+            f"{each._value}: {each._value.type} loc({ir.quoted(names[i])})" for i, each in tiles.items()
+        ]
         last = f"return {ir.listed(results)} : {ir.types_of(results)}" if results else "return"
     code = getattr(inspect.unwrap(body), "__code__", None)
     place = f"loc({ir.quoted(code.co_filename)}:{code.co_firstlineno}:1)" if code else "loc(unknown)"
@@ -87,7 +103,11 @@ def _located(error: Exception, body: Callable[..., Any]) -> Error:
     place = f"{code.co_filename}:{code.co_firstlineno}:1: " if code else ""
     if frames:
         place = f"{frames[-1].filename}:{frames[-1].lineno}:{(frames[-1].colno or 0) + 1}: "
-    return Error(with_source_line(place + (str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}")))
+    return Error(
+        with_source_line(
+            place + (str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}")
+        )
+    )
 
 
 def trace(body: Callable[..., Any], names: list[str], arguments: list[Any], pinned: set[ir.Origin]) -> Trace:

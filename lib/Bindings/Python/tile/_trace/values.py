@@ -127,7 +127,9 @@ def _convert(x: Tile, dtype: DType) -> Tile:
         bits = reinterpret(x, signed(x.dtype))
         if dtype.kind == "f":
             return _arith_cast("uitofp", bits, dtype)
-        return convert(bits if x.dtype.itemsize >= dtype.itemsize else _arith_cast("extui", bits, signed(dtype)), dtype)
+        return convert(
+            bits if x.dtype.itemsize >= dtype.itemsize else _arith_cast("extui", bits, signed(dtype)), dtype
+        )
     if dtype.kind == "u":
         bits = _arith_cast("fptoui", x, signed(dtype)) if x.dtype.kind == "f" else convert(x, signed(dtype))
         return reinterpret(bits, dtype)
@@ -151,7 +153,9 @@ def _join(lhs: DType, rhs: DType) -> DType:
         return lhs
     if bfloat16 in (lhs, rhs) and bool_ in (lhs, rhs):
         return bfloat16
-    return as_dtype(np.result_type(*(float32.dtype if each is bfloat16 else each.dtype for each in (lhs, rhs))))
+    return as_dtype(
+        np.result_type(*(float32.dtype if each is bfloat16 else each.dtype for each in (lhs, rhs)))
+    )
 
 
 def common_dtype(*operands: Operand) -> DType:
@@ -160,11 +164,17 @@ def common_dtype(*operands: Operand) -> DType:
     numbers = [bool_]
     for operand in operands:
         if is_number(operand):
-            numbers.append(bool_ if isinstance(operand, bool) else index if isinstance(operand, int) else float64)
+            numbers.append(
+                bool_ if isinstance(operand, bool) else index if isinstance(operand, int) else float64
+            )
         elif isinstance(operand, tile.Tile) and operand.is_number:
             numbers.append(operand.dtype)
         else:
-            dtype = operand.dtype if isinstance(operand, tile.Tile) else as_dtype(getattr(operand, "dtype", None) or np.asarray(operand).dtype)
+            dtype = (
+                operand.dtype
+                if isinstance(operand, tile.Tile)
+                else as_dtype(getattr(operand, "dtype", None) or np.asarray(operand).dtype)
+            )
             arrays = _join(arrays, dtype) if arrays else dtype
     rank = {"b": 0, "i": 1, "u": 1, "f": 2}
     highest = max(numbers, key=lambda dtype: rank[dtype.kind])
