@@ -93,13 +93,14 @@ static std::vector<Runs> plan(const Flags &flags,
   std::vector<Runs> runs;
   bool isAll = flags.target == Choice::All;
   auto add = [&](Target target, ArrayRef<unsigned> vlens) -> RunOptions & {
-    RunOptions options{compile,
-                       vlens.front(),
-                       flags.stats,
-                       /*quiet=*/!runs.empty(),
-                       flags.object,
-                       flags.benchmark,
-                       {flags.sharedLibraries.begin(), flags.sharedLibraries.end()}};
+    RunOptions options{
+        compile,
+        vlens.front(),
+        flags.stats,
+        /*quiet=*/!runs.empty(),
+        flags.object,
+        flags.benchmark,
+        {flags.sharedLibraries.begin(), flags.sharedLibraries.end()}};
     options.compile.target = target;
     options.compile.profile = flags.profile;
     return runs.emplace_back(options, vlens).first;
@@ -272,6 +273,8 @@ static LogicalResult runKernel(ModuleOp module, const Flags &flags,
     return failure();
   // Inputs are read by their arguments' types, so those are checked first.
   PassManager checks(module.getContext());
+  checks.addPass(createDropSchedulesPass());
+  checks.addPass(createBindExternalCallsPass());
   checks.addPass(createCheckInputPass());
   if (failed(checks.run(module)))
     return failure();

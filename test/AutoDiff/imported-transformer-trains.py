@@ -30,7 +30,9 @@ lookup = f"""%row = arith.index_cast %a : i64 to index
 x = m.generic("i->ij", [tokens], lookup, j=WIDTH)
 squares = m.generic("ij->ij", [x], f"%y = math.fpowi %a, {m.scalar(2, 'i64')} : f32, i64")
 normed = m.map("arith.mulf", m.map("arith.mulf", x, m.map("math.rsqrt", m.sum("ij->i0", squares))), gain)
-query, key, value = (m.transpose(m.split(m.matmul(normed, w), 1, HEADS), 1, 0, 2) for w in (to_query, to_key, to_value))
+query, key, value = (
+    m.transpose(m.split(m.matmul(normed, w), 1, HEADS), 1, 0, 2) for w in (to_query, to_key, to_value)
+)
 attended = m.matmul(softmax(m.matmul(query, m.transpose(key, 0, 2, 1)), "ijk->ij0"), value)
 x = m.map("arith.addf", x, m.merge(m.transpose(attended, 1, 0, 2), 1))
 x = m.map("arith.addf", x, m.matmul(m.map("math.tanh", m.matmul(x, up)), down))
@@ -46,10 +48,14 @@ trained = []
 for target in ("--target=host", "--target=neon", "--vlen=128", "--target=nvvm"):
     now, flags = weights, f"--numerics=tile {target}"
     for _ in range(3):
-        gradients, _ = kernels.run(both, [*now, ids, wanted, np.ones((1, 1), "f4")], len(now), f"--entry=f_vjp {flags}")
+        gradients, _ = kernels.run(
+            both, [*now, ids, wanted, np.ones((1, 1), "f4")], len(now), f"--entry=f_vjp {flags}"
+        )
         now = [weight - gradient / np.float32(32) for weight, gradient in zip(now, gradients)]
     trained.append(now)
 for others in trained[1:]:
     assert not any(map(numerics.difference, others, trained[0]))
-before, after = (kernels.run(source, [*each, ids, wanted], 1, "--target=host")[0][0] for each in (weights, trained[0]))
+before, after = (
+    kernels.run(source, [*each, ids, wanted], 1, "--target=host")[0][0] for each in (weights, trained[0])
+)
 assert after < 0.9 * before, (before, after)

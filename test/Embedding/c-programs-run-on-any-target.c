@@ -42,11 +42,13 @@ static void store(MlirStringRef piece, void *size) {
 /* The context is gone by the time that the bytes are loaded. */
 static MlirStringRef compile(TileTarget target) {
   MlirContext context = mlirContextCreate();
-  MlirModule module = tileModuleParse(context, text("source"), text(kSource), false);
+  MlirModule module =
+      tileModuleParse(context, text("source"), text(kSource), false);
   TileOptions options = tileOptionsCreate(target);
   tileOptionsSetEmulate(options, true);
   size_t size = 0;
-  REQUIRE(mlirLogicalResultIsSuccess(tileProgramCompile(module, text(""), options, store, &size)));
+  REQUIRE(mlirLogicalResultIsSuccess(
+      tileProgramCompile(module, text(""), options, store, &size)));
   tileOptionsDestroy(options);
   mlirModuleDestroy(module);
   mlirContextDestroy(context);
@@ -59,8 +61,10 @@ static bool call(TileProgram program, void *x, void *y, bool isOnDevice) {
   TileArray arrays[] = {{&a, TileElementFloat32, 0, NULL, NULL, false},
                         {x, TileElementFloat32, 1, &length, NULL, isOnDevice},
                         {y, TileElementFloat32, 1, &extent, NULL, isOnDevice}};
-  return mlirLogicalResultIsSuccess(tileProgramGetResultExtents(program, 2, arrays, NULL, &extent, print, NULL)) &&
-         mlirLogicalResultIsSuccess(tileProgramCall(program, 3, arrays, NULL, print, NULL));
+  return mlirLogicalResultIsSuccess(tileProgramGetResultExtents(
+             program, 2, arrays, NULL, &extent, print, NULL)) &&
+         mlirLogicalResultIsSuccess(
+             tileProgramCall(program, 3, arrays, NULL, print, NULL));
 }
 
 static void useEmulator(void) {
@@ -71,7 +75,8 @@ static void callOnDevice(TileProgram program, float *x) {
   void *in = NULL, *out = NULL;
   float y[3] = {0};
   useEmulator();
-  REQUIRE(!tileGpuAllocate(&in, sizeof y, NULL) && !tileGpuAllocate(&out, sizeof y, NULL) &&
+  REQUIRE(!tileGpuAllocate(&in, sizeof y, NULL) &&
+          !tileGpuAllocate(&out, sizeof y, NULL) &&
           !tileGpuWrite(in, x, sizeof y, NULL));
   REQUIRE(call(program, in, out, true));
   useEmulator();
@@ -84,10 +89,12 @@ int main(void) {
   for (int i = 0; i < 3; ++i) {
     MlirStringRef bytes = compile(targets[i]);
     TileProgram program = tileProgramLoad(bytes, 0, print, NULL);
-    REQUIRE(!tileProgramIsNull(program) && tileProgramGetNumArguments(program) == 2);
+    REQUIRE(!tileProgramIsNull(program) &&
+            tileProgramGetNumArguments(program) == 2);
     TileOperand operand = tileProgramGetOperand(program, 1);
-    REQUIRE(mlirStringRefEqual(operand.name, text("x")) && operand.shape[0] == TILE_DYNAMIC &&
-            !operand.isWritten && tileProgramGetOperand(program, 3).rank == -1);
+    REQUIRE(mlirStringRefEqual(operand.name, text("x")) &&
+            operand.shape[0] == TILE_DYNAMIC && !operand.isWritten &&
+            tileProgramGetOperand(program, 3).rank == -1);
     float x[] = {1, 2, 3}, y[3] = {0};
     REQUIRE(call(program, x, y, false) && y[0] == 3 && y[2] == 9);
     // CHECK: argument 'x' of 'scaled' is on a GPU, but the target is host

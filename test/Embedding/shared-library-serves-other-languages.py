@@ -11,13 +11,21 @@ class Text(ctypes.Structure):
 
 
 tile = ctypes.CDLL(sys.argv[1])
-for function in (tile.mlirContextCreate, tile.tileModuleParse, tile.tileOptionsCreate, tile.tileJitCreate, tile.tileJitLookup):
+for function in (
+    tile.mlirContextCreate,
+    tile.tileModuleParse,
+    tile.tileOptionsCreate,
+    tile.tileJitCreate,
+    tile.tileJitLookup,
+):
     function.restype = ctypes.c_void_p
 source = b"func.func @twice(%x: i32) -> i32 { %y = tile.add %x, %x : i32, i32 -> i32 return %y : i32 }"
 context = ctypes.c_void_p(tile.mlirContextCreate())
 module = ctypes.c_void_p(tile.tileModuleParse(context, Text(b"", 0), Text(source, len(source)), False))
 jit = ctypes.c_void_p(tile.tileJitCreate(module, ctypes.c_void_p(tile.tileOptionsCreate(1))))
-twice = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_void_p)(tile.tileJitLookup(jit, Text(b"twice", 5)))
+twice = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_void_p)(
+    tile.tileJitLookup(jit, Text(b"twice", 5))
+)
 result = ctypes.c_int()
 assert twice(21, ctypes.byref(result)) == 0 and result.value == 42
 

@@ -18,7 +18,9 @@ func.func @pick(%m: !view, %i: index) -> i32 attributes {llvm.emit_c_interface} 
   %v = memref.load %m[%i] : !view
   return %v : i32
 }"""
-kernels.tool("tile-compile", "-", "--target=host", "--symbol-prefix=my_", "--emit=obj", "-o", "k.o", source=SOURCE)
+kernels.tool(
+    "tile-compile", "-", "--target=host", "--symbol-prefix=my_", "--emit=obj", "-o", "k.o", source=SOURCE
+)
 subprocess.run(["cc", "-shared", "k.o", "-o", "k.so"], check=True)
 library = ctypes.CDLL("./k.so")
 
@@ -28,7 +30,9 @@ def descriptor(base, offset, shape, strides):
 
 
 x, results = np.arange(9, dtype=np.float32), np.zeros(8, np.int64)
-library._mlir_ciface_my_both(ctypes.c_void_p(results.ctypes.data), descriptor(x, 3, (2, 3), (3, 1)), ctypes.c_float(2))
+library._mlir_ciface_my_both(
+    ctypes.c_void_p(results.ctypes.data), descriptor(x, 3, (2, 3), (3, 1)), ctypes.c_float(2)
+)
 assert results[:1].view(np.float32)[0] == 66 and results[3:].tolist() == [0, 2, 3, 3, 1]
 assert list((ctypes.c_float * 6).from_address(int(results[2]))) == list(2 * x[3:])
 numbers = np.arange(10, dtype=np.int32)
@@ -38,7 +42,11 @@ for call, message in [
     ("pick((c_int64 * 5)(0, 8, 0, 3, 1), c_int64(3))", "my_pick: 'memref.load' op index is outside"),
     ("both(None, (c_int64 * 7)(0, 8, 0, 2, 3, 1, 2), c_float(1))", "not row-major"),
 ]:
-    done = subprocess.run([sys.executable, "-c", f"from ctypes import *; CDLL('./k.so')._mlir_ciface_my_{call}"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", f"from ctypes import *; CDLL('./k.so')._mlir_ciface_my_{call}"],
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == -6 and message in done.stderr, done
 
 for target in ("rvv", "neon"):

@@ -29,15 +29,17 @@ static void describe(InferTypeOpInterface op) {
   if (op->getName().getDialectNamespace() != "tile")
     return;
   SmallVector<Type> types;
-  if (failed(op.inferReturnTypes(op->getContext(), op->getLoc(), op->getOperands(),
-                                 op->getAttrDictionary(), op->getPropertiesStorage(),
-                                 op->getRegions(), types)))
+  if (failed(op.inferReturnTypes(op->getContext(), op->getLoc(),
+                                 op->getOperands(), op->getAttrDictionary(),
+                                 op->getPropertiesStorage(), op->getRegions(),
+                                 types)))
     return;
   llvm::outs() << op->getName() << ": " << types.front() << ", at most";
   for (int64_t dim : llvm::seq(cast<ShapedType>(types.front()).getRank()))
     llvm::outs() << ' '
                  << ValueBoundsConstraintSet::computeConstantBound(
-                        presburger::BoundType::UB, {op->getResult(0), dim}, nullptr, /*closedUB=*/true)
+                        presburger::BoundType::UB, {op->getResult(0), dim},
+                        nullptr, /*closedUB=*/true)
                         .value_or(-1);
   llvm::outs() << '\n';
 }

@@ -36,10 +36,14 @@ kernels.check(SOURCE, [old], [old, new / 2, new[1], new], libraries, [*on_cpus, 
 plain = kernels.tool("tile-opt", "--tile-to-upstream", source=SOURCE)
 kernels.check(plain, [old], [old, new / 2, new[1], new], libraries, ["--target=host"])
 
-kernels.refuses(SOURCE, [old], r"<stdin>:11:\d+: error: a GPU kernel cannot call 'scale'", targets=["--target=nvvm"])
+kernels.refuses(
+    SOURCE, [old], r"<stdin>:11:\d+: error: a GPU kernel cannot call 'scale'", targets=["--target=nvvm"]
+)
 kernels.refuses(SOURCE, [old], "scale", targets=["--target=host", "--target=rvv"])
 kernels.refuses(SOURCE, [old], "missing.so", "--shared-libs=missing.so", ["--target=host", "--target=rvv"])
-gives_a_tile = "func.func private @g() -> tensor<f32> func.func @f() { %t = call @g() : () -> tensor<f32> return }"
+gives_a_tile = (
+    "func.func private @g() -> tensor<f32> func.func @f() { %t = call @g() : () -> tensor<f32> return }"
+)
 kernels.refuses(gives_a_tile, [], "returns at most one scalar", targets=["--target=host"])
 
 PRINTS = """func.func private @printMemrefF32(tensor<*xf32>) attributes {llvm.emit_c_interface}
@@ -52,5 +56,7 @@ func.func @f(%x: tensor<?xf32>, %n: memref<1x2xi32>) {
   return
 }"""
 utilities = kernels.tool("llvm-config", "--libdir", source="").strip() + "/libmlir_runner_utils.so"
-_, printed = kernels.run(PRINTS, [old[:3], np.array([[7, 9]], np.int32)], 0, f"--target=host --shared-libs={utilities}")
+_, printed = kernels.run(
+    PRINTS, [old[:3], np.array([[7, 9]], np.int32)], 0, f"--target=host --shared-libs={utilities}"
+)
 assert "[0,  1,  2]" in printed and "[[7,   9]]" in printed, printed

@@ -36,15 +36,26 @@ module attributes {transform.with_named_sequence} {
 HANDLE = "!transform.any_op"
 LOOPS = f"%op, %loops:2 = transform.structured.fuse %last tile_sizes [4, 5] : ({HANDLE}) -> ({HANDLE}, {HANDLE}, {HANDLE})"
 GRID = f"%op, %grid = transform.structured.fuse %last tile_sizes [4, 5] {{use_forall}} : ({HANDLE}) -> ({HANDLE}, {HANDLE})"
-inputs = [kernels.random(rng, shape) for shape in [(11, 70), (13, 70), (13,)]] + [rng.integers(70, size=13), np.float32(3)]
+inputs = [kernels.random(rng, shape) for shape in [(11, 70), (13, 70), (13,)]] + [
+    rng.integers(70, size=13),
+    np.float32(3),
+]
 
 expected, _ = kernels.run(CHAIN.replace("SCHEDULE", LOOPS), inputs, 1, "--target=reference")
 dynamic = re.sub(r"\b(11|13|70)x|(?<=x)(11|13|70)x", "?x", CHAIN)
 for source, schedule in [(CHAIN, LOOPS), (CHAIN, GRID), (dynamic, LOOPS), (dynamic, GRID)]:
-    tiled = kernels.tool("tile-opt", "--transform-interpreter", "--canonicalize", "--cse", source=source.replace("SCHEDULE", schedule))
+    tiled = kernels.tool(
+        "tile-opt",
+        "--transform-interpreter",
+        "--canonicalize",
+        "--cse",
+        source=source.replace("SCHEDULE", schedule),
+    )
     before, inside = tiled.split("scf.for", 1)
     assert " tile." not in before.replace("tile.require", "") and "tile.matmul" in inside, tiled
-    kernels.check(tiled, inputs, expected, targets=["--target=host --threads=2", "--vlen=128", "--target=nvvm"])
+    kernels.check(
+        tiled, inputs, expected, targets=["--target=host --threads=2", "--vlen=128", "--target=nvvm"]
+    )
     if source is dynamic:
         longer = [*inputs[:2], np.zeros(14, np.float32), *inputs[3:]]
         kernels.refuses(tiled, longer, "extents differ", targets=["--target=host"])

@@ -25,8 +25,12 @@ rng = np.random.default_rng(0)
 def call_stock(bufferized, arrays):
     """Compiles without Tile. The results are among `arrays`."""
     with tempfile.TemporaryDirectory() as folder:
-        llvm = kernels.tool("mlir-translate", "--mlir-to-llvmir", source=kernels.tool("mlir-opt", *TO_LLVM, source=bufferized))
-        kernels.tool("llc", "-O1", "--relocation-model=pic", "--filetype=obj", "-o", f"{folder}/f.o", source=llvm)
+        llvm = kernels.tool(
+            "mlir-translate", "--mlir-to-llvmir", source=kernels.tool("mlir-opt", *TO_LLVM, source=bufferized)
+        )
+        kernels.tool(
+            "llc", "-O1", "--relocation-model=pic", "--filetype=obj", "-o", f"{folder}/f.o", source=llvm
+        )
         utilities = kernels.tool("llvm-config", "--libdir", source="").strip()
         link = [f"-L{utilities}", f"-Wl,-rpath,{utilities}", "-lmlir_c_runner_utils", "-lm"]
         subprocess.run(["cc", "-shared", f"{folder}/f.o", "-o", f"{folder}/f.so", *link], check=True)
@@ -40,7 +44,11 @@ def check(source, inputs, count=1, written=(), by_parts=False):
     kernels.check(plain, inputs, expected, targets=["--target=host"])
     routes = [kernels.tool("mlir-opt", *STOCK, source=plain)]
     if by_parts:
-        routes.append(kernels.tool("tile-opt", "--convert-tile-to-linalg", "--tile-fuse-epilogue", *STOCK, source=source))
+        routes.append(
+            kernels.tool(
+                "tile-opt", "--convert-tile-to-linalg", "--tile-fuse-epilogue", *STOCK, source=source
+            )
+        )
     for bufferized in routes:
         arrays = [x.copy() for x in inputs] + [np.zeros_like(y) for y in expected[:count]]
         call_stock(bufferized, arrays)
@@ -54,7 +62,12 @@ def random(*shapes, element="f32"):
 
 check(kernels.example("linear").replace("@linear", "@f"), random((7, 5), (5, 9), (9,)))
 check(kernels.example("softmax").replace("@softmax", "@f"), random((3, 200)))
-check(kernels.example("blocked-matmul").replace("@blocked_linear", "@f"), random((37, 21), (21, 70), (70,), (37, 70)), 0, [3])
+check(
+    kernels.example("blocked-matmul").replace("@blocked_linear", "@f"),
+    random((37, 21), (21, 70), (70,), (37, 70)),
+    0,
+    [3],
+)
 for element, wide in [("f32", "f32"), ("bf16", "f32"), ("i8", "i32")]:
     source = f"""!a = tensor<3x9000x{element}>
     func.func @f(%a: !a, %b: !a) -> (tensor<3x{wide}>, tensor<9000x{wide}>) {{

@@ -12,9 +12,7 @@ typedef struct {
 /* NOLINTBEGIN(readability-identifier-naming): MLIR fixes these names. */
 void _mlir_ciface_twice(Vector *result, Vector *x) __attribute__((weak));
 
-void _mlir_ciface_report(Vector *y) {
-  printf("%d elements\n", (int)y->size);
-}
+void _mlir_ciface_report(Vector *y) { printf("%d elements\n", (int)y->size); }
 /* NOLINTEND(readability-identifier-naming) */
 
 int main(void) {

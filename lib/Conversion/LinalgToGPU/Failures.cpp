@@ -40,9 +40,15 @@ void nvvm::reportFailures(gpu::LaunchOp launch) {
     return;
   ScalarBuilder b(launch);
   Value status = b.make<memref::AllocOp>(MemRefType::get(3, b.getIndexType()));
-  createLaunch(b, b.index(1), 1, 0, [&](const Launch &) {
-    b.make<memref::StoreOp>(b.index(0), status, b.index(0));
-  });
+  auto clear = [&] { b.make<memref::StoreOp>(b.index(0), status, b.index(0)); };
+  if (isOneInteger(launch.getGridSizeX())) {
+    // A lone block can wait for one of its own threads.
+    b.setInsertionPointToStart(&launch.getBody().front());
+    b.ifThen(b.equal(launch.getThreadIds().x, b.index(0)), clear);
+    b.make<gpu::BarrierOp>();
+  } else {
+    createLaunch(b, b.index(1), 1, 0, [&](const Launch &) { clear(); });
+  }
 
   b.setInsertionPointAfter(launch);
   auto read = [&](int64_t i) -> Value {

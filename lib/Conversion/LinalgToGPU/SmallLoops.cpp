@@ -46,12 +46,9 @@ static bool suitsOneBlock(Operation *loop) {
       return nest && isSmall(*nest) ? WalkResult::skip()
                                     : WalkResult::interrupt();
     }
-    // A check that reports extents needs the host, and a print its order.
-    auto check = dyn_cast<RequireOp>(op);
     bool isAllocation = isa<memref::AllocOp, memref::AllocaOp>(op);
     bool staysOnHost =
         isa<scf::ForallOp, PrintOp, memref::GetGlobalOp>(op) ||
-        (check && !check.getExtents().empty()) ||
         (isAllocation && op->getNumOperands() != 0) ||
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
     return staysOnHost ? WalkResult::interrupt() : WalkResult::advance();

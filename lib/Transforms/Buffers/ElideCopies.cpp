@@ -213,6 +213,42 @@ static bool mayFailFirst(Operation *from, memref::CopyOp copy) {
   return false;
 }
 
+/// Whether no caller could tell that a failure came before `op` and not after.
+static bool isUnnoticed(Operation *op) {
+  auto isSeen = [](Value buffer) {
+    return !isOrigin(rootOf(buffer)) || isUserBuffer(rootOf(buffer));
+  };
+  if (auto copy = dyn_cast<memref::CopyOp>(op))
+    return !isSeen(copy.getTarget());
+  auto nest = dyn_cast<DestinationStyleOpInterface>(op);
+  if (!isa<linalg::LinalgOp, FusedOp>(op))
+    return isMemoryEffectFree(op) || isa<memref::AllocOp, memref::LoadOp>(op);
+  auto hasEffects = [](Operation *inner) {
+    return isa<RequireOp, cf::AssertOp, ExternalCallOp, memref::StoreOp>(inner)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return llvm::none_of(nest.getDpsInits(), isSeen) &&
+         !op->walk(hasEffects).wasInterrupted();
+}
+
+/// The check of a slice comes where it is inserted, after the ops that compute
+/// it. This moves such checks, from `from` up to `copy`, ahead of `from`.
+static void checkEarlier(Operation *from, memref::CopyOp copy) {
+  for (Operation *op = from; op != copy;) {
+    Operation *next = op->getNextNode();
+    if (!isa<RequireOp>(op)
+            ? !isUnnoticed(op)
+            : !llvm::all_of(op->getOperands(), [&](Value value) {
+                return hoistBefore(value, from);
+              }))
+      return;
+    if (isa<RequireOp>(op))
+      op->moveBefore(from);
+    op = next;
+  }
+}
+
 /// Lets the ops that compute a tile compute it in the buffer it is stored to.
 static bool elideStore(memref::CopyOp copy, Neighbours &others) {
   Value source = copy.getSource(), target = copy.getTarget();
@@ -236,6 +272,7 @@ static bool elideStore(memref::CopyOp copy, Neighbours &others) {
       return false;
 
   Operation *user = firstUser(tile);
+  checkEarlier(user, copy);
   if (mayFailFirst(first, copy) || !hoistBefore(target, user))
     return false;
   bool isReshaped =

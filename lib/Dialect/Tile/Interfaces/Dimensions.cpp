@@ -1,5 +1,6 @@
 #include "Models.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace tile;
@@ -66,19 +67,31 @@ std::pair<Value, int64_t> tile::sourceOfResultDim(Operation *op, int64_t dim) {
   return {};
 }
 
+OpFoldResult tile::reifyExtent(OpBuilder &builder, Location loc, Value array,
+                               int64_t dim) {
+  while (cast<ShapedType>(array.getType()).isDynamicDim(dim)) {
+    Operation *op = array.getDefiningOp();
+    if (auto broadcast = dyn_cast_if_present<BroadcastOp>(op))
+      return broadcast
+          .getExtents()[broadcast.getType().getDynamicDimIndex(dim)];
+    if (!isa_and_present<ReifyRankedShapedTypeOpInterface>(op) ||
+        !isa_and_present<TileDialect>(op->getDialect()))
+      break;
+    std::tie(array, dim) = sourceOfResultDim(op, dim);
+    if (!array)
+      return builder.getIndexAttr(1);
+  }
+  return linalg::createFoldedDimOp(builder, loc, array, dim);
+}
+
 SmallVector<OpFoldResult> tile::reifyExtents(OpBuilder &builder,
                                              Operation *op) {
   ArrayRef<int64_t> shape = shapeOf(op->getResultTypes()[0]);
-  if (auto broadcast = dyn_cast<BroadcastOp>(op))
-    return getMixedValues(shape, broadcast.getExtents(), builder);
   SmallVector<Value> dynamic;
-  for (auto [dim, extent] : llvm::enumerate(shape)) {
-    if (ShapedType::isStatic(extent))
-      continue;
-    auto [array, own] = sourceOfResultDim(op, static_cast<int64_t>(dim));
-    dynamic.push_back(
-        array ? linalg::createOrFoldDimOp(builder, op->getLoc(), array, own)
-              : arith::ConstantIndexOp::create(builder, op->getLoc(), 1));
-  }
+  for (int64_t dim : llvm::seq<int64_t>(shape.size()))
+    if (ShapedType::isDynamic(shape[dim]))
+      dynamic.push_back(getValueOrCreateConstantIndexOp(
+          builder, op->getLoc(),
+          reifyExtent(builder, op->getLoc(), op->getResult(0), dim)));
   return getMixedValues(shape, dynamic, builder);
 }

@@ -17,7 +17,12 @@ std::optional<int64_t> resultDimOf(OpOperand &operand, int64_t dim);
 /// dimension `dim`. The operand is null if there is none.
 std::pair<Value, int64_t> sourceOfResultDim(Operation *op, int64_t dim);
 
-/// Static extents are attributes, and only they.
+/// An extent of `array`, from as far back among tile ops as it can be followed,
+/// so that asking for it keeps none of them alive.
+OpFoldResult reifyExtent(OpBuilder &builder, Location loc, Value array,
+                         int64_t dim);
+
+/// Those of the result. Static extents are attributes, and only they.
 SmallVector<OpFoldResult> reifyExtents(OpBuilder &builder, Operation *op);
 
 /// Attaches a model to each op that computes a tile from tiles, and to `More`.

@@ -53,8 +53,10 @@ static TilingResult createTile(OpBuilder &builder, Operation *op,
     Value &part = operands.emplace_back(operand.get());
     if (shapeOf(part.getType()).empty())
       continue;
-    Numbers ownSizes = tensor::getMixedSizes(builder, loc, part),
-            ownOffsets(ownSizes.size(), builder.getIndexAttr(0));
+    Numbers ownSizes;
+    for (int64_t own : llvm::seq<int64_t>(shapeOf(part.getType()).size()))
+      ownSizes.push_back(reifyExtent(builder, loc, part, own));
+    Numbers ownOffsets(ownSizes.size(), builder.getIndexAttr(0));
     for (int64_t own : llvm::seq<int64_t>(ownSizes.size()))
       if (std::optional<int64_t> dim = resultDimOf(operand, own)) {
         if (sourceOfResultDim(op, *dim) != std::pair(part, own) ||
@@ -111,11 +113,12 @@ struct Tiling : TilingInterface::ExternalModel<Tiling<Op>, Op> {
     return createTile(builder, op, Numbers(offsets), Numbers(sizes));
   }
 
-  LogicalResult getResultTilePosition(Operation *, OpBuilder &, unsigned,
-                                      ArrayRef<OpFoldResult> offsets,
-                                      ArrayRef<OpFoldResult> sizes,
-                                      SmallVectorImpl<OpFoldResult> &resultOffsets,
-                                      SmallVectorImpl<OpFoldResult> &resultSizes) const {
+  LogicalResult
+  getResultTilePosition(Operation *, OpBuilder &, unsigned,
+                        ArrayRef<OpFoldResult> offsets,
+                        ArrayRef<OpFoldResult> sizes,
+                        SmallVectorImpl<OpFoldResult> &resultOffsets,
+                        SmallVectorImpl<OpFoldResult> &resultSizes) const {
     resultOffsets.assign(offsets.begin(), offsets.end());
     resultSizes.assign(sizes.begin(), sizes.end());
     return success();
@@ -131,7 +134,8 @@ struct Tiling : TilingInterface::ExternalModel<Tiling<Op>, Op> {
   LogicalResult getIterationDomainTileFromResultTile(
       Operation *op, OpBuilder &builder, unsigned result,
       ArrayRef<OpFoldResult> offsets, ArrayRef<OpFoldResult> sizes,
-      SmallVectorImpl<OpFoldResult> &loopOffsets, SmallVectorImpl<OpFoldResult> &loopSizes) const {
+      SmallVectorImpl<OpFoldResult> &loopOffsets,
+      SmallVectorImpl<OpFoldResult> &loopSizes) const {
     return getResultTilePosition(op, builder, result, offsets, sizes,
                                  loopOffsets, loopSizes);
   }
