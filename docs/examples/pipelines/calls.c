@@ -10,7 +10,7 @@ typedef struct {
 } Vector;
 
 /* NOLINTBEGIN(readability-identifier-naming): MLIR fixes these names. */
-void _mlir_ciface_twice(Vector *result, Vector *x) __attribute__((weak));
+void _mlir_ciface_twice(Vector *result, Vector *x);
 
 void _mlir_ciface_report(Vector *y) { printf("%d elements\n", (int)y->size); }
 /* NOLINTEND(readability-identifier-naming) */
