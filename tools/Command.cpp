@@ -33,6 +33,10 @@ struct Flags {
       "mtune", ours, cl::desc("Schedule for spacemit-x60 or sifive-x280")};
   cl::opt<std::string> chip{"chip", ours, cl::init(CompileOptions().chip),
                             cl::desc("The oldest GPU to run on (sm_80)")};
+  cl::opt<std::string> tensorCores{
+      "tensor-cores", ours, cl::value_desc("ampere|hopper"),
+      cl::desc("Give f16 and bf16 matmuls the arithmetic of these tensor "
+               "cores, on every target; the bits change")};
   cl::opt<bool> emulate{
       "emulate", ours,
       cl::desc("For nvvm: use the emulator, not PTX and a GPU")};
@@ -164,6 +168,7 @@ int tile::runCommand(
   options.march = given.march;
   options.mtune = given.mtune;
   options.chip = given.chip;
+  options.tensorCores = given.tensorCores;
   options.emulate = given.emulate;
   options.fuse = !given.noFuse;
   options.seedBias = given.seedBias;

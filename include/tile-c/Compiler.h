@@ -100,6 +100,9 @@ MLIR_CAPI_EXPORTED void tileOptionsSetName(TileOptions options,
 
 MLIR_CAPI_EXPORTED void tileOptionsSetEmulate(TileOptions options,
                                               bool emulate);
+/** "ampere", "hopper", or empty for none. */
+MLIR_CAPI_EXPORTED void tileOptionsSetTensorCores(TileOptions options,
+                                                  MlirStringRef family);
 /** Zero leaves a choice to the compiler. */
 MLIR_CAPI_EXPORTED void tileOptionsSetSchedule(TileOptions options,
                                                unsigned lmul, unsigned rows,

@@ -90,6 +90,10 @@ void tileOptionsSetChip(TileOptions options, MlirStringRef chip) {
   unwrap(options)->chip = unwrap(chip);
 }
 
+void tileOptionsSetTensorCores(TileOptions options, MlirStringRef family) {
+  unwrap(options)->tensorCores = unwrap(family);
+}
+
 void tileOptionsSetSymbolPrefix(TileOptions options, MlirStringRef prefix) {
   unwrap(options)->symbolPrefix = unwrap(prefix);
 }

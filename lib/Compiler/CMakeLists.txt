@@ -1,5 +1,6 @@
 tile_add_library(TileCompiler LINKS TileConversion TileAutoDiff SOURCES
   Codegen/DeviceImage.cpp
+  Codegen/Instrumenter.cpp
   Codegen/Machine.cpp
   Codegen/SpareVectorizer.cpp
   Compiler.cpp

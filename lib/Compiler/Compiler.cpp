@@ -8,6 +8,7 @@
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Dialect/Tile/Marks.h"
+#include "tile/Dialect/Tile/TensorCores.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -147,6 +148,15 @@ OwningOpRef<ModuleOp> tile::compileTo(ModuleOp source, Phase last,
   return module;
 }
 
+/// An object needs a GPU of its family that is no older than its chip.
+static llvm::Error checkChipHasTensorCores(const CompileOptions &options) {
+  const TensorCoreFamily *family = findTensorCoreFamily(options.tensorCores);
+  if (!family || findChip(options.chip)->capability <= family->newest)
+    return llvm::Error::success();
+  return llvm::createStringError("no GPU from " + options.chip + " on has " +
+                                 family->name + "'s tensor cores");
+}
+
 std::unique_ptr<Compilation>
 Compilation::create(ModuleOp source, const CompileOptions &options) {
   MLIRContext *context = source.getContext();
@@ -155,6 +165,8 @@ Compilation::create(ModuleOp source, const CompileOptions &options) {
   llvm::Error error = createMachine(options).moveInto(result->machine);
   if (!error && options.target == Target::NVVM)
     error = createDeviceMachine(options.chip).moveInto(result->deviceMachine);
+  if (!error && options.target == Target::NVVM)
+    error = checkChipHasTensorCores(options);
   if (error) {
     emitError(UnknownLoc::get(context), toString(std::move(error)));
     return nullptr;

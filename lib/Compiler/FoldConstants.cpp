@@ -22,11 +22,12 @@ using namespace tile;
 static constexpr llvm::StringLiteral kKernel = "constant_parts";
 static constexpr llvm::StringLiteral kEntry = "compute_constant_parts";
 
-static CompileOptions evaluationOptions() {
+static CompileOptions evaluationOptions(StringRef tensorCores) {
   CompileOptions options;
   options.target = Target::Reference;
   options.march = "native";
   options.foldConstants = false;
+  options.tensorCores = tensorCores;
   return options;
 }
 
@@ -100,10 +101,10 @@ static llvm::Expected<int> callEntry(StringRef object) {
 }
 
 /// A failure goes unreported: the ops then stay, and fail where they stand.
-static bool evaluate(ModuleOp kernel, ArrayRef<const void *> pointers) {
+static bool evaluate(ModuleOp kernel, ArrayRef<const void *> pointers, const CompileOptions &options) {
   ScopedDiagnosticHandler silence(kernel.getContext(), [](Diagnostic &) {});
   std::unique_ptr<Compilation> compilation =
-      Compilation::create(kernel, evaluationOptions());
+      Compilation::create(kernel, options);
   if (!compilation)
     return false;
   FailureOr<std::string> object =
@@ -127,7 +128,7 @@ static Value createConstant(ScalarBuilder &b, Type type, AsmResourceBlob data) {
   return b.make<linalg::FillOp>(element, empty).getResult(0);
 }
 
-static void fold(func::FuncOp function) {
+static void fold(func::FuncOp function, const CompileOptions &options) {
   ConstantParts parts = ConstantParts::of(function);
   if (parts.stored.empty())
     return;
@@ -139,7 +140,7 @@ static void fold(func::FuncOp function) {
   for (Value value : parts.stored)
     pointers.push_back(
         results.emplace_back(allocateArray(value.getType())).getData().data());
-  if (!evaluate(*kernel, pointers))
+  if (!evaluate(*kernel, pointers, options))
     return;
   for (auto [value, data] : llvm::zip(parts.stored.takeVector(), results)) {
     ScalarBuilder b(value.getDefiningOp());
@@ -157,6 +158,9 @@ namespace {
 struct FoldConstants : PassWrapper<FoldConstants, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(FoldConstants)
 
+  FoldConstants() = default;
+  FoldConstants(const FoldConstants &other) : PassWrapper(other) {}
+
   StringRef getArgument() const override { return "tile-fold-constants"; }
   StringRef getDescription() const override {
     return "Compute what depends only on constants, with the same bits";
@@ -164,18 +168,24 @@ struct FoldConstants : PassWrapper<FoldConstants, OperationPass<ModuleOp>> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     OpPassManager passes(ModuleOp::getOperationName());
-    buildPipeline(passes, evaluationOptions());
+    buildPipeline(passes, evaluationOptions(tensorCores));
     passes.getDependentDialects(registry);
   }
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      fold(function);
+      fold(function, evaluationOptions(tensorCores));
   }
+
+  Option<std::string> tensorCores{
+      *this, "tensor-cores",
+      llvm::cl::desc("Whose arithmetic 16-bit matmuls have: ampere or hopper")};
 };
 
 } // namespace
 
-std::unique_ptr<Pass> tile::createFoldConstantsPass() {
-  return std::make_unique<FoldConstants>();
+std::unique_ptr<Pass> tile::createFoldConstantsPass(StringRef tensorCores) {
+  auto pass = std::make_unique<FoldConstants>();
+  pass->tensorCores = tensorCores.str();
+  return pass;
 }

@@ -9,7 +9,7 @@
 namespace tile {
 
 /// Replaces what depends only on constants by its value.
-std::unique_ptr<Pass> createFoldConstantsPass();
+std::unique_ptr<Pass> createFoldConstantsPass(llvm::StringRef tensorCores = "");
 
 } // namespace tile
 

@@ -23,7 +23,7 @@ static void buildInput(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createCheckInputPass());
   module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
-  module.addPass(createDecomposeInputPass());
+  module.addPass(createDecomposeInputPass({/*keepScans=*/options.target == Target::NVVM}));
   module.addPass(createShareWeightsPass());
   addToFunctions(module, createZeroUndefinedPass());
   if (options.seedBias)
@@ -32,7 +32,7 @@ static void buildInput(OpPassManager &module, const CompileOptions &options) {
   addToFunctions(module, createNormalizeUpstreamPass(
                              {options.fpContract || isTile, isTile}));
   if (options.foldConstants)
-    module.addPass(createFoldConstantsPass());
+    module.addPass(createFoldConstantsPass(options.tensorCores));
   addToFunctions(module, createGuardAccessesPass());
   addToFunctions(module, createCountLoopsPass());
 }
@@ -44,7 +44,7 @@ static void buildLinalg(OpPassManager &module, const CompileOptions &options) {
     module.addPass(createPrepareThreadsPass({*options.threads}));
   else
     addToFunctions(module, createSerializeGridPass());
-  addToFunctions(module, createConvertTileToLinalgPass());
+  addToFunctions(module, createConvertTileToLinalgPass({options.tensorCores}));
   addToFunctions(module, createCarryInBuffersPass());
   module.addPass(createBindInterfacePass());
   addToFunctions(module, createHoistChecksPass());
@@ -85,11 +85,16 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
   bool isPlanned = options.target != Target::Reference;
   if (options.target == Target::NVVM) {
     addToFunctions(module, createFreeOrdersPass());
+    if (options.fuse)
+      addToFunctions(module,
+                     createFuseRowsPass({/*grids=*/true, /*onChip=*/true}));
     addToFunctions(
         module, createConvertLinalgToGPUPass({options.chip, options.explain}));
     addToFunctions(module, createPlanMemoryPass({/*stackBytes=*/-1}));
   } else {
     bool grids = options.threads.has_value();
+    if (!options.tensorCores.empty())
+      addToFunctions(module, createExpandTensorCoresPass());
     if (isPlanned && options.fuse)
       addToFunctions(module, createFuseRowsPass({grids}));
     if (isPlanned) {
@@ -173,7 +178,7 @@ void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
 void tile::buildUpstreamPipeline(OpPassManager &module,
                                  const CompileOptions &options) {
   buildInput(module, options);
-  addToFunctions(module, createConvertTileToLinalgPass());
+  addToFunctions(module, createConvertTileToLinalgPass({options.tensorCores}));
   buildFusion(module, options);
   addToFunctions(module, createExpandArithPass());
   module.addPass(createConvertTileToUpstreamPass());
@@ -204,6 +209,9 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<std::string> chip{*this, "chip",
                            llvm::cl::desc("The oldest GPU to run on"),
                            llvm::cl::init(CompileOptions().chip)};
+  Option<std::string> tensorCores{
+      *this, "tensor-cores",
+      llvm::cl::desc("Whose arithmetic 16-bit matmuls have: ampere or hopper")};
   Option<std::string> symbolPrefix{
       *this, "symbol-prefix", llvm::cl::desc("Goes before each C function")};
   Option<unsigned, OptionalCountParser> threads{
@@ -219,6 +227,7 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
     options.march = march;
     options.mtune = mtune;
     options.chip = chip;
+    options.tensorCores = tensorCores;
     options.fuse = !noFuse;
     options.foldConstants = !noFoldConstants;
     options.seedBias = seedBias;

@@ -13,6 +13,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   KernelToLLVM/ScratchRuntime.cpp
   KernelToLLVM/UpstreamToLLVM.cpp
   Layout/Layout.cpp
+  LinalgToGPU/Arrangement.cpp
   LinalgToGPU/Barriers.cpp
   LinalgToGPU/DeviceScalars.cpp
   LinalgToGPU/Failures.cpp
@@ -20,12 +21,22 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToGPU/Kernel.cpp
   LinalgToGPU/LaneOrder.cpp
   LinalgToGPU/LinalgToGPU.cpp
-  LinalgToGPU/Matmul.cpp
+  LinalgToGPU/Matmul/Matmul.cpp
+  LinalgToGPU/Matmul/OutputBlock.cpp
+  LinalgToGPU/Matmul/Prefetch.cpp
+  LinalgToGPU/Matmul/Product.cpp
+  LinalgToGPU/Matmul/Ring.cpp
+  LinalgToGPU/Matmul/ScalarCore.cpp
+  LinalgToGPU/Matmul/TensorCore.cpp
   LinalgToGPU/Pointwise.cpp
   LinalgToGPU/PrepareGrid.cpp
   LinalgToGPU/Remainder.cpp
-  LinalgToGPU/SmallLoops.cpp
+  LinalgToGPU/Scan.cpp
+  LinalgToGPU/SmallWork.cpp
   LinalgToGPU/Spread.cpp
+  LinalgToGPU/Storage.cpp
+  LinalgToGPU/Warps.cpp
+  LinalgToGPU/WideRuns.cpp
   LinalgToLoops/FusedLoops.cpp
   LinalgToLoops/LaneOrder.cpp
   LinalgToLoops/LinalgToLoops.cpp
@@ -50,6 +61,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   RVVToLLVM/RVVToLLVM.cpp
   TileToLinalg/Bodies.cpp
   TileToLinalg/TileToLinalg.cpp
+  TileToLinalg/UpstreamProducts.cpp
   TileToUpstream/OnBuffers.cpp
   TileToUpstream/TileToUpstream.cpp
   Vectorize/Lanes.cpp

@@ -38,6 +38,7 @@ add_library(TileEmulator STATIC
   GPU/Emulator/Driver.cpp
   GPU/Emulator/Fiber.cpp
   GPU/Emulator/Memory.cpp
+  GPU/Emulator/TensorCore.cpp
   GPU/Emulator/Traffic.cpp)
 target_compile_options(TileEmulator PRIVATE ${TILE_WARNINGS} -O2 -fno-sanitize=all)
 target_link_libraries(TileEmulator PUBLIC TileRuntime)

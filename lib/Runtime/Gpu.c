@@ -49,6 +49,7 @@ static Resource *abandoned;
 static _Thread_local const TileGpuDriver *driver;
 static _Thread_local const TileGpuDriverExtras *extras;
 static _Thread_local char lastError[512];
+static _Thread_local int *deferredCode;
 
 const char *tileGpuLastError(void) { return lastError; }
 
@@ -163,6 +164,17 @@ int tileGpuComputeCapability(int *capability) {
   return check(code, what);
 }
 
+int tileGpuRequireChip(int oldest, int newest) {
+  int capability = 0, status = tileGpuComputeCapability(&capability);
+  if (status != 0 || (oldest <= capability && capability <= newest))
+    return status;
+  snprintf(lastError, sizeof lastError,
+           "these kernels have the bits of the tensor cores of sm_%d to sm_%d, "
+           "but the GPU is an sm_%d",
+           oldest, newest, capability);
+  return TileDriverNotSupported;
+}
+
 /// Sets the thread's capture mode, and returns the one that it had.
 static int swapCaptureMode(const TileGpuDriverExtras *functions, int mode) {
   if (functions->exchangeCaptureMode)
@@ -234,6 +246,20 @@ int tileGpuRead(void *host, const void *device, int64_t bytes, void *stream) {
 }
 
 int tileGpuWait(void *stream) { return tileGpuRead(NULL, NULL, 0, stream); }
+
+void tileGpuDeferStatus(int *code) { deferredCode = code; }
+
+int tileGpuReadStatus(int64_t *record, const void *device, int mayDefer,
+                      void *stream) {
+  if (!mayDefer || !deferredCode)
+    return tileGpuRead(record, device, 3 * sizeof *record, stream);
+  ENTER();
+  *record = 0;
+  // A GPU is little-endian, so the code is at the start of its word.
+  return check(
+      driver->copyToHost(deferredCode, device, sizeof *deferredCode, stream),
+      "copying the status");
+}
 
 static Resource *find(Resource **list, const ResourceKind *kind,
                       unsigned long long context) {

@@ -18,8 +18,13 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Fusion/FuseEpilogue.cpp
   Fusion/FuseRows.cpp
   Fusion/GatherWindows.cpp
+  Fusion/RowChain.cpp
+  Fusion/RowsInCache.cpp
+  Fusion/RowsOnChip.cpp
+  Fusion/Siblings.cpp
   Grid/SerializeGrid.cpp
   Grid/SharedOutputs.cpp
+  Grid/Sizes.cpp
   Input/BindExternalCalls.cpp
   Input/CNames.cpp
   Input/CheckInput.cpp
@@ -44,6 +49,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Numerics/NaNs.cpp
   Numerics/SeedBias.cpp
   Numerics/Sums.cpp
+  Numerics/TensorCores.cpp
   Numerics/ZeroUndefined.cpp
   Support/Aliases.cpp
   Support/Channels.cpp

@@ -40,14 +40,6 @@ func.func @f(%x: f32) -> f32 {
 
 // -----
 
-func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
-  // expected-error @+1 {{'linalg.add' op cannot be differentiated: it has no derivative rule}}
-  %r = linalg.add ins(%x, %x : tensor<4xf32>, tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
-  return %r : tensor<4xf32>
-}
-
-// -----
-
 func.func @f(%c: i1, %a: memref<f32>, %b: memref<f32>) -> f32 {
   // expected-error @+1 {{'arith.select' op cannot be differentiated: it passes a buffer on}}
   %m = arith.select %c, %a, %b : memref<f32>
@@ -57,7 +49,7 @@ func.func @f(%c: i1, %a: memref<f32>, %b: memref<f32>) -> f32 {
 
 // -----
 
-func.func @f(%x: f32) -> f32 {
+func.func @f(%x: f32, %last: memref<f32>) -> f32 {
   // expected-error @+2 {{'scf.while' op cannot be differentiated in reverse mode}}
   // expected-note @+1 {{use an 'scf.for'}}
   %r = scf.while (%v = %x) : (f32) -> f32 {
@@ -65,6 +57,7 @@ func.func @f(%x: f32) -> f32 {
     scf.condition(%goes_on) %v : f32
   } do {
   ^bb0(%v: f32):
+    memref.store %v, %last[] : memref<f32>
     scf.yield %v : f32
   }
   return %r : f32

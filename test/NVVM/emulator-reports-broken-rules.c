@@ -105,11 +105,11 @@ int main(void) {
                     "races with thread"));
       ++barriers;
     }
-  assert(barriers == 3);
+  assert(barriers == 2);
   assert(strstr(square((struct Damage){.skippingThread = 40}, kSide),
                 "a divergent barrier"));
   assert(strstr(square((struct Damage){.addressShift = 2}, kSide),
-                "a misaligned load of 4 bytes"));
+                "a misaligned load of 16 bytes"));
   assert(strstr(square((struct Damage){0}, kSide - 1),
                 "an out-of-bounds load of 4 bytes"));
   assert(strstr(square((struct Damage){.threads = 1025}, kSide),

@@ -18,7 +18,7 @@ def program(count):
         for i in range(count)
     )
     return f"""
-    !x = tensor<3x5xi32>
+    !x = tensor<700x5xi32>
     #all = affine_map<(i, j) -> (i, j)>
     memref.global "private" constant @table : memref<7xi16> = dense_resource<table>
     memref.global "private" constant @unread : memref<2xi32> = dense<[1, 2]>
@@ -44,7 +44,7 @@ ptx = {
 assert ptx[1].count(".entry") == ptx[3].count(".entry") < ptx[4].count(".entry")
 assert ".global .align" not in ptx[4] and ".const" not in ptx[4]
 
-x = first = rng.integers(-9, 9, (3, 5)).astype("i4")
+x = first = rng.integers(-9, 9, (700, 5)).astype("i4")
 for w, order in zip(WEIGHTS, ORDERS):
     x = x @ w - x if order == "%m, %x" else x - x @ w
-kernels.check(program(4), [first], [x, np.tile(TABLE[:5].astype("i4"), (3, 1))], targets=["--target=nvvm"])
+kernels.check(program(4), [first], [x, np.tile(TABLE[:5].astype("i4"), (700, 1))], targets=["--target=nvvm"])

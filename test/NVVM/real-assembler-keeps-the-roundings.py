@@ -14,11 +14,16 @@ func.func @f(%a: !v, %b: !v, %c: !v) -> !v {
   %r = tile.add %p, %c : !v, !v -> !v
   return %r : !v
 }"""
+PRODUCT = """
+func.func @f(%a: tensor<?x?xT>, %b: tensor<?x?xT>) -> tensor<?x?xSUM> {
+  %r = tile.matmul %a, %b : tensor<?x?xT>, tensor<?x?xT> -> tensor<?x?xSUM>
+  return %r : tensor<?x?xSUM>
+}"""
 
 
-def assemble(source, chip):
+def assemble(source, chip, *flags):
     """The kernels' SASS."""
-    ptx.write_text(kernels.tool("tile-compile", "-", "--target=nvvm", f"--chip={chip}", source=source))
+    ptx.write_text(kernels.tool("tile-compile", "-", "--target=nvvm", f"--chip={chip}", *flags, source=source))
     kernels.tool("ptxas", f"-arch={chip}", "--warn-on-spills", "-Werror", ptx, "-o", cubin, source="")
     return kernels.tool("nvdisasm", "--print-code", cubin, source="")
 
@@ -49,6 +54,11 @@ for chip in ("sm_80", "sm_90", "sm_100"):
             lengths = [len(loop) for loop in innermost_loops(sass) if loop.count("FFMA") == 512]
             assert len(lengths) == 2 and 512 / max(lengths) >= 0.85, (chip, lengths)
             assert max(map(int, re.findall(r"\bR(\d+)", sass))) < 128
+
+    for element, total, instruction in (("f16", "f32", "HMMA"), ("bf16", "f32", "HMMA"), ("i8", "i32", "IMMA")):
+        family = "ampere" if chip == "sm_80" else "hopper"
+        sass = assemble(PRODUCT.replace("T", element).replace("SUM", total), chip, f"--tensor-cores={family}")
+        assert instruction in sass and "LDSM" in sass and "LDGSTS" in sass, (chip, element)
 
     for element, unit in (("f32", "F"), ("f64", "D")):
         sass = assemble(MULTIPLY_THEN_ADD.replace("T", element), chip)

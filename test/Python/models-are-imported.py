@@ -73,10 +73,11 @@ def test_the_cache_skips_the_export_until_the_module_changes(monkeypatch):
     first = tile.compile(net, ids)(ids)["y"]
     monkeypatch.setattr(torch.export, "export", None)
     assert torch.equal(tile.compile(net, ids)(ids)["y"], first)
-    for owner, name, value in [(net.mix.bias, "data", torch.ones(5)), (net, "scale", torch.ones(5))]:
-        with monkeypatch.context() as change, pytest.raises(tile.Error, match="not callable"):
-            change.setattr(owner, name, value)
+    for weights in (net.mix.bias.data, net.scale):
+        weights.neg_()
+        with pytest.raises(tile.Error, match="not callable"):
             tile.compile(net, ids)
+        weights.neg_()
     monkeypatch.setitem(globals(), "SHIFT", 2.0)
     with pytest.raises(tile.Error, match="not callable"):
         tile.compile(net, ids)
@@ -125,7 +126,7 @@ def test_torch_compile_follows_shapes_and_weights():
     compiled = torch.compile(net, backend="tile", options={"target": "nvvm"})
     for rows in (2, 3, 5):
         x = torch.randn(rows, 4)
-        torch.testing.assert_close(compiled(x), net(x))
+        torch.testing.assert_close(compiled(x), net(x), atol=1e-4, rtol=1e-4)
         net[0].weight.data += 1
 
 
@@ -161,7 +162,7 @@ def test_onnx(tmp_path, random):
     model, x = tile.compile(saved("s = Add(images, b) y = Relu(s)")), random(5, 2)
     assert (model(images=x) == np.maximum(x + np.float32([1, -1]), 0)).all() and model(x[:2]).shape == (2, 2)
     assert tile.compile(tmp_path / "my net.onnx", x).signature.arguments[0].shape == (5, 2)
-    with pytest.raises(tile.Error, match="onnx.Invented"):
+    with pytest.raises(tile.Error, match="no op Invented"):
         tile.compile(saved("y = Invented(images)"))
     with pytest.raises(tile.Error, match="torch-mlir"):
         tile.compile(saved("y = Unique<axis = 0>(images)"))

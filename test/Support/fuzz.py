@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fuzzer import reproducer
 from fuzzer.builds import build_folder, builds_for
-from fuzzer.generator import BATCH, KINDS, generate, has_tile_numerics
+from fuzzer.generator import BATCH, KINDS, generate, has_tile_numerics, tensor_cores
 from fuzzer.job import Case
 from fuzzer.shrink import shrink
 
@@ -19,7 +19,7 @@ from fuzzer.shrink import shrink
 def try_seeds(seeds, args, cache):
     """The first failure of each program that has one, as (seed, build, failure)."""
     cases, found = {Case(generate(seed, args.only), f"f{seed}"): seed for seed in seeds}, []
-    for build in builds_for(seeds[0] // BATCH, has_tile_numerics(seeds[0]), args.every_build):
+    for build in builds_for(seeds[0] // BATCH, has_tile_numerics(seeds[0]), tensor_cores(seeds[0]), args.every_build):
         if cases and build.target in (args.target or [build.target]):
             found += [(cases.pop(case), *rest) for case, rest in build.failures(list(cases), cache).items()]
     return sorted(found, key=lambda each: each[0])

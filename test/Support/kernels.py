@@ -78,5 +78,8 @@ def refuses(source, inputs, pattern, flags="", targets=TARGETS):
 
 
 def stats(source, inputs, flags=""):
-    _, printed = run(source, inputs, 0, f"--stats {flags}")
+    return counts_in(run(source, inputs, 0, f"--stats {flags}")[1])
+
+
+def counts_in(printed):
     return {name: int(count) for name, count in re.findall(r"^([\w ]+?)(?: \(.*\))?: (\d+)$", printed, re.M)}

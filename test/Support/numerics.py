@@ -169,6 +169,29 @@ def matmul(a, b, acc=None):
     return result
 
 
+def _scale(x, least):
+    """The power of two that a term is aligned by."""
+    return np.where(x == 0, 0, np.ldexp(0.5, np.maximum(np.frexp(x)[1], least)))
+
+
+def tensor_core_matmul(family, a, b, acc=None):
+    group, fraction_bits, floor = {"ampere": (8, 24, -132), "hopper": (16, 25, -133)}[family]
+    least, result = FORMATS[NAMES[a.dtype]][1], matmul(a[..., :0], b[..., :0, :], acc)
+    a, b = compute(a).astype("f8"), compute(b).astype("f8")
+    for first in range(0, a.shape[-1], group):
+        terms = [result.astype("f8")]
+        top = np.maximum(_scale(terms[0], -125), 2.0**floor)
+        for k in range(first, min(first + group, a.shape[-1])):
+            x, y = a[..., k : k + 1], b[..., k : k + 1, :]
+            terms.append(x * y)
+            top = np.maximum(top, _scale(x, least) * _scale(y, least))
+        unit, plain = top * 2.0**-fraction_bits, sum(terms)
+        total = sum(np.trunc(term / unit) for term in terms) * unit
+        unit = np.maximum(_scale(total, -125) * 2.0**-23, 2.0**-149)
+        result = np.where(np.isfinite(plain), np.trunc(total / unit) * unit, plain).astype("f4")
+    return result
+
+
 def _in_lanes(a, b, dtype):
     """Contracts the last axis in the lane order."""
     sums = []

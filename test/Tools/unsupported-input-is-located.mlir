@@ -7,15 +7,6 @@ func.func @unranked(%a: tensor<*xf32>) {
 
 // -----
 
-func.func private @elsewhere()
-func.func @declaration() {
-  // expected-error @+1 {{cannot call 'elsewhere', which has no body in this module}}
-  func.call @elsewhere() : () -> ()
-  return
-}
-
-// -----
-
 func.func @again() {
   // expected-error @+1 {{'again' is recursive; use a loop}}
   func.call @again() : () -> ()

@@ -1,5 +1,6 @@
 // The calls whose results on the GPU are compared with the host's.
 
+#include "check-models.h"
 #include "compare.h"
 
 #include <stddef.h>
@@ -147,6 +148,8 @@ static void checkSmallCases(bool areShifted) {
   checkDynamicAdd(2, NULL);
   checkDynamicAdd(3, "count must be between");
   checkSolver(70);
+  checkSmallModelParts(areShifted);
+  useBuffers(Ordinary, areShifted);
   for (type = kTypes; type < end; ++type) {
     type->dots(35, 4096 + 1023);
     type->matmul(36, 44, 200);
@@ -172,6 +175,7 @@ static void checkLargeCases(void) {
       kTypes[type].matmul(2052, 2044, 28);
     }
   }
+  checkLargeModelParts();
   useBuffers(Ordinary, false);
   checkLayers(2049, 2047, 45);
   checkGrids(1030, 1029, 19);

@@ -90,7 +90,7 @@ void *at(const Buffer *buffer) { return onGpu ? buffer->device : buffer->host; }
 
 void startChecks(void) {
 #ifdef EMULATE
-  tileGpuUseDriver(tileEmulatorDriver());
+  tileGpuUseDriverWithExtras(tileEmulatorDriver(), tileEmulatorDriverExtras());
 #endif
   char name[256];
   require(tileGpuDeviceName(name, sizeof name));

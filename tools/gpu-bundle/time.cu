@@ -83,6 +83,14 @@ static void timeStreams(const float *x, const float *y, float *r) {
   stream("add, one operand unaligned", 3, [&] {
     return nvvm_add(x + 1, kCount - 1, y, kCount - 1, r, kCount - 1, nullptr);
   });
+  for (int64_t n : {1024, 4096}) {
+    int64_t m = kCount / n;
+    std::printf("Rows of %d:\n", static_cast<int>(n));
+    stream("softmax", 2, [&] { return nvvm_softmax(x, m, n, r, m, n, nullptr); });
+    stream("layer norm", 2, [&] {
+      return nvvm_layer_norm(x, m, n, y, n, y, n, r, m, n, nullptr);
+    });
+  }
 }
 
 static void timeMatmuls(const float *x, const float *y, float *r) {
@@ -122,11 +130,75 @@ static void timeMatmuls(const float *x, const float *y, float *r) {
   });
   report("grams", n, n, n, true, false,
          [&] { return nvvm_grams(x, 1, n, n, r, 1, n, n, nullptr); });
+  report("explicit tiles", n, n, n, false, false, [&] {
+    return nvvm_blocked_linear(x, n, n, y, n, n, x, n, r, n, n, nullptr);
+  });
   const uint16_t *a = randomArray(n * n, toBf16),
                  *b = randomArray(n * n, toBf16);
   report("matmul_bf16", n, n, n, false, false, [&] {
     return nvvm_matmul_bf16(a, n, n, b, n, n, x, n, n, r, n, n, nullptr);
   });
+
+  auto compareNarrow = [&](const char *name, cudaDataType factors,
+                           cudaDataType sums, cublasComputeType_t compute,
+                           auto one, auto call) {
+    decltype(one) zero = 0;
+    double theirs = secondsPerCall("cublasGemmEx", [&] {
+      return cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b,
+                          factors, n, a, factors, n, &zero, r, sums, n, compute,
+                          CUBLAS_GEMM_DEFAULT);
+    });
+    double ours = secondsPerCall(name, call), teraops = 2e-12 * n * n * n;
+    std::printf("%-32s %6.1f TOP/s, %3.0f%% of cuBLAS's %.1f\n", name,
+                teraops / ours, 100 * theirs / ours, teraops / theirs);
+  };
+  compareNarrow("tensor cores, i8", CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 1,
+                [&] {
+                  auto *sums = reinterpret_cast<int32_t *>(r);
+                  return nvvm_matmul_i8(reinterpret_cast<const int8_t *>(a), n, n,
+                                        reinterpret_cast<const int8_t *>(b), n, n,
+                                        reinterpret_cast<const int32_t *>(x), n, n,
+                                        sums, n, n, nullptr);
+                });
+  bool isAmpere = tileGpuRequireChip(80, 89) == 0;
+  if (isAmpere || tileGpuRequireChip(90, 100) == 0)
+    compareNarrow("tensor cores, bf16", CUDA_R_16BF, CUDA_R_32F,
+                  CUBLAS_COMPUTE_32F, 1.0F, [&] {
+                    return (isAmpere ? nvvm_ampere_product : nvvm_hopper_product)(
+                        a, n, n, b, n, n, r, n, n, nullptr);
+                  });
+}
+
+/// A model as plain calls, and as a graph whose status is read afterwards.
+static void timeModel(const float *x, float *r) {
+  constexpr int64_t kTokens = 512, kWidth = 384, kLayers = 6;
+  int32_t *ids = randomArray<int32_t>(
+      kTokens, [](double value) { return static_cast<int32_t>(value * 99 + 99); });
+  auto encode = [&](cudaStream_t stream) {
+    const int64_t n = kWidth;
+    return nvvm_encode(ids, kTokens, x, 200, n, x, n, n, x, n, n, x, n, n, x,
+                       4 * n, n, x, n, 4 * n, x, n, x, n, kLayers, r, kTokens, n,
+                       stream);
+  };
+  double plain = secondsPerCall("encode", [&] { return encode(nullptr); });
+  int *code = nullptr;
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  require(cudaMallocHost(&code, sizeof *code) | cudaStreamCreate(&stream) |
+              cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal),
+          "starting a capture");
+  *code = -1;
+  tileGpuDeferStatus(code);
+  require(encode(stream), "capturing encode");
+  tileGpuDeferStatus(nullptr);
+  require(cudaStreamEndCapture(stream, &graph), "cudaStreamEndCapture");
+  require(cudaGraphInstantiate(&ready, graph, 0), "cudaGraphInstantiate");
+  double replayed = secondsPerCall(
+      "the graph", [&] { return cudaGraphLaunch(ready, nullptr); });
+  require(*code, "the graph's status");
+  std::printf("%-32s %6.0f us a call, %.0f us as a graph\n",
+              "encode, 6 layers, 512 x 384", plain * 1e6, replayed * 1e6);
 }
 
 int main() {
@@ -134,4 +206,5 @@ int main() {
         *r = randomArray(kCount, toFloat);
   timeStreams(x, y, r);
   timeMatmuls(x, y, r);
+  timeModel(x, r);
 }

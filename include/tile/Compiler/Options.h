@@ -86,6 +86,9 @@ struct CompileOptions {
   bool explain = false;
   /// Has a CPU kernel announce each fused unit, for a runner to time.
   bool profile = false;
+  /// "ampere" or "hopper" gives f16 and bf16 matmuls the arithmetic of those
+  /// tensor cores, which changes the bits in the same way on every target.
+  std::string tensorCores;
 };
 
 } // namespace tile

@@ -11,6 +11,9 @@ def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg"> {
     loop order.
   }];
   let dependentDialects = ["tile::TileDialect"];
+  let options = [
+    Option<"tensorCores", "tensor-cores", "std::string", [{""}],
+           "Give f16 and bf16 matmuls the arithmetic of ampere or hopper">];
 }
 
 def ConvertTileToUpstreamPass : Pass<"convert-tile-to-upstream", "ModuleOp"> {
@@ -88,7 +91,7 @@ def ConvertLinalgToGPUPass : Pass<"convert-linalg-to-gpu", "func::FuncOp"> {
     it. A `memref.load` that remains outside them waits for the stream.
   }];
   let dependentDialects = ["tile::TileDialect", "scf::SCFDialect",
-                           "gpu::GPUDialect", "LLVM::LLVMDialect"];
+                           "gpu::GPUDialect", "LLVM::LLVMDialect", "NVVM::NVVMDialect"];
   let options = [
     Option<"chip", "chip", "std::string", [{"sm_80"}], "The oldest GPU to run on">,
     Option<"explain", "explain", "bool", "false",

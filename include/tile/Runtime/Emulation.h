@@ -33,6 +33,9 @@ typedef struct TileEmulatorCounts {
 void tileEmulatorCount(TileEmulatorCounts *counts);
 /* Whether kernels' prints are dropped. */
 void tileEmulatorSetQuiet(int isQuiet);
+/* The chip to act as, which is 80 at first. From 90 on, its tensor cores have
+ * hopper's arithmetic. */
+void tileEmulatorSetCapability(int capability);
 
 /* The rest is for generated code. */
 
@@ -53,6 +56,7 @@ typedef struct TileEmulatedLimits {
 #define TILE_EMULATED_LIMITS ".limits"
 
 enum TileAccess { TileLoad, TileStore, TileAtomic };
+enum TileFactor { TileF16, TileBF16, TileS8, TileU8 };
 enum TileRegister { TileThreadIndex, TileBlockIndex, TileGridSize };
 
 extern char tileEmulatorShared[];
@@ -61,6 +65,18 @@ void tileEmulatorAccess(const char *address, uint32_t bytes, uint32_t alignment,
                         uint32_t kind, uint32_t site);
 void tileEmulatorBarrier(uint32_t site);
 uint32_t tileEmulatorShuffle(uint32_t value, uint32_t distance, uint32_t site);
+/* cp.async, which reads the first `known` bytes and fills the rest with zeros. */
+void tileEmulatorCopy(char *to, const char *from, uint32_t bytes,
+                      uint32_t known, uint32_t site);
+void tileEmulatorCommitCopies(void);
+void tileEmulatorAwaitCopies(uint32_t groupsLeft);
+/* ldmatrix of four matrices. */
+void tileEmulatorLoadMatrices(const char *address, uint32_t transposes,
+                              uint32_t *matrices, uint32_t site);
+/* mma of 16 rows, 8 columns and one or two 16-byte chunks of steps. The
+ * registers are four sums, which it updates, and then the two factors'. */
+void tileEmulatorMultiply(uint32_t lhsType, uint32_t rhsType, uint32_t chunks,
+                          uint32_t *registers, uint32_t site);
 void tileEmulatorExit(void);
 int tileEmulatorPrint(const char *format, const char *arguments);
 

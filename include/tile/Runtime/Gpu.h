@@ -28,7 +28,20 @@ int tileGpuWrite(void *device, const void *host, int64_t bytes, void *stream);
 int tileGpuRead(void *host, const void *device, int64_t bytes, void *stream);
 int tileGpuWait(void *stream);
 
+/* While `code` is not null, this thread's calls do not wait to learn whether a
+ * check in a kernel failed. They return 0, and their stream sets `*code` to the
+ * error code, or to 0. A call with no such check leaves it alone. It is in host
+ * memory, which must be page-locked for the copy to be asynchronous. */
+void tileGpuDeferStatus(int *code);
+
 /* The rest is for generated code. */
+
+/* Fails unless the GPU's compute capability is one of these, or between. */
+int tileGpuRequireChip(int oldest, int newest);
+/* Reads a call's error code and two extents, unless they may be and are put off:
+ * the code then reads as 0. */
+int tileGpuReadStatus(int64_t *record, const void *device, int mayDefer,
+                      void *stream);
 
 /* An object's kernels and constants, loaded once into each context. */
 typedef struct TileGpuModule {

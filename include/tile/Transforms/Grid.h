@@ -4,6 +4,7 @@
 #define TILE_TRANSFORMS_GRID_H
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tile/Dialect/Tile/Nest.h"
 #include "tile/Dialect/Tile/TileOps.h"
 
 namespace tile {
@@ -20,6 +21,12 @@ void serializeOp(Operation *op);
 /// Replaces a grid with `shared_outs` by one that stores its slices to new
 /// buffers. Unless it `worksInPlace`, it never reads those.
 void buildResultsInBuffers(scf::ForallOp grid, bool worksInPlace = true);
+
+/// The most that an extent can be, if the IR shows that.
+std::optional<int64_t> upperBoundOf(Value extent);
+
+/// Whether one block of a GPU does `nest` in about the time of a launch.
+bool isWorkOfOneBlock(const Nest &nest);
 
 } // namespace tile
 

@@ -59,6 +59,9 @@ def DecomposeInputPass : TilePass<"tile-decompose-input", "ModuleOp"> {
     `scf.parallel` becomes a grid, or with reductions a loop. A grid that holds a
     `memref.atomic_rmw` runs in order. It runs after `--tile-inline-calls`.
   }];
+  let options = [
+    Option<"keepScans", "keep-scans", "bool", "false",
+           "Leave each tile.cumsum, which a GPU runs as it is">];
 }
 
 def ShareWeightsPass : TilePass<"tile-share-weights", "ModuleOp"> {
@@ -84,6 +87,14 @@ def SeedBiasPass : TilePass<"tile-seed-bias", ""> {
     accumulator into one `tile.matmul`. The bias then takes part in every
     rounding, so results differ from the default, in the same way on every
     target. It runs before `--convert-tile-to-linalg`.
+  }];
+}
+
+def ExpandTensorCoresPass : TilePass<"tile-expand-tensor-cores"> {
+  let summary = "Compute what tensor cores would, with plain arithmetic";
+  let description = [{
+    A `tile.fused` on buffers whose step is a `tile.tensor_core_step` comes to take
+    a whole group of products in each step, in f64, from padded copies of its factors.
   }];
 }
 
@@ -256,26 +267,27 @@ def FreeOrdersPass : TilePass<"tile-free-orders"> {
   }];
 }
 
-class BlockPass<string flag> : TilePass<flag> {
-  let options = [
-    Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">];
-}
-
-def GatherWindowsPass : BlockPass<"tile-gather-windows"> {
+def GatherWindowsPass : TilePass<"tile-gather-windows"> {
   let summary = "Turn each convolution into matmuls, a block of pixels at a time";
   let description = [{
     The windows of a block are copied side by side into a temporary that fits the
     cache. Each output stays one chain in loop order.
   }];
+  let options = [
+    Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">];
 }
 
-def FuseRowsPass : BlockPass<"tile-fuse-rows"> {
+def FuseRowsPass : TilePass<"tile-fuse-rows"> {
   let summary = "Run the ops that share their rows on one block of rows at a time";
   let description = [{
     A sequence of reductions and elementwise ops on buffers, such as a softmax and
     the matmuls on either side of it, moves into one loop. The temporaries that only
     it uses shrink to a block.
   }];
+  let options = [
+    Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">,
+    Option<"onChip", "on-chip", "bool", "false",
+           "Make a grid for a GPU, with the temporaries in shared memory">];
 }
 
 def LowerAtomicsPass : TilePass<"tile-lower-atomics"> {

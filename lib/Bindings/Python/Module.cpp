@@ -196,6 +196,7 @@ void tile::python::defineModule(nb::module_ &extension) {
       .def("set_march", asMethod(tileOptionsSetMarch))
       .def("set_mtune", asMethod(tileOptionsSetMtune))
       .def("set_chip", asMethod(tileOptionsSetChip))
+      .def("set_tensor_cores", asMethod(tileOptionsSetTensorCores))
       .def("set_name", asMethod(tileOptionsSetName))
       .def("set_symbol_prefix", asMethod(tileOptionsSetSymbolPrefix))
       .def("set_emulate", asMethod(tileOptionsSetEmulate))

@@ -1,13 +1,10 @@
 #include "DeviceImage.h"
 
+#include "Instrumenter.h"
 #include "Machine.h"
 #include "tile/Conversion/Targets.h"
 #include "tile/Runtime/Emulation.h"
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Linker/Linker.h"
 
 using namespace llvm;
@@ -30,107 +27,6 @@ Error tile::addPtxImage(Module &host, Module &kernels, TargetMachine &machine) {
   if (!ptx)
     return ptx.takeError();
   defineImage(host, ConstantDataArray::getString(host.getContext(), *ptx));
-  return Error::success();
-}
-
-namespace {
-
-/// Rewrites kernels so that a CPU runs each as one thread of the emulator.
-class Instrumenter {
-public:
-  explicit Instrumenter(Module &module)
-      : module(module), b(module.getContext()) {}
-
-  Error instrument(Function &kernel);
-
-private:
-  Value *call(StringRef hook, Type *result, ArrayRef<Value *> arguments);
-  void reportAccess(Value *address, Type *type, Align alignment,
-                    TileAccess kind);
-  Value *replacement(CallInst &intrinsic);
-
-  Module &module;
-  IRBuilder<> b;
-  /// Tells the places in the code apart.
-  uint32_t site = 0;
-};
-
-} // namespace
-
-Value *Instrumenter::call(StringRef hook, Type *result,
-                          ArrayRef<Value *> arguments) {
-  SmallVector<Type *> types =
-      map_to_vector(arguments, [](Value *value) { return value->getType(); });
-  return b.CreateCall(
-      module.getOrInsertFunction(hook, FunctionType::get(result, types, false)),
-      arguments);
-}
-
-void Instrumenter::reportAccess(Value *address, Type *type, Align alignment,
-                                TileAccess kind) {
-  if (isa<AllocaInst>(getUnderlyingObject(address)))
-    return;
-  call("tileEmulatorAccess", b.getVoidTy(),
-       {b.CreatePointerBitCastOrAddrSpaceCast(address, b.getPtrTy()),
-        b.getInt32(module.getDataLayout().getTypeStoreSize(type)),
-        b.getInt32(std::min<uint64_t>(
-            alignment.value(), module.getDataLayout().getTypeStoreSize(type))),
-        b.getInt32(kind), b.getInt32(++site)});
-}
-
-/// Null if the emulator does not have it.
-Value *Instrumenter::replacement(CallInst &intrinsic) {
-  auto read = [&](TileRegister which) {
-    return call("tileEmulatorRegister", b.getInt32Ty(), b.getInt32(which));
-  };
-  switch (intrinsic.getIntrinsicID()) {
-  case Intrinsic::nvvm_read_ptx_sreg_tid_x:
-    return read(TileThreadIndex);
-  case Intrinsic::nvvm_read_ptx_sreg_ctaid_x:
-    return read(TileBlockIndex);
-  case Intrinsic::nvvm_read_ptx_sreg_nctaid_x:
-    return read(TileGridSize);
-  case Intrinsic::nvvm_barrier_cta_sync_aligned_all:
-    return call("tileEmulatorBarrier", b.getVoidTy(), b.getInt32(++site));
-  case Intrinsic::nvvm_exit:
-    return call("tileEmulatorExit", b.getVoidTy(), {});
-  case Intrinsic::nvvm_shfl_sync_bfly_i32:
-    if (auto *mask = dyn_cast<ConstantInt>(intrinsic.getArgOperand(0));
-        !mask || !mask->isMinusOne())
-      return nullptr;
-    return call("tileEmulatorShuffle", b.getInt32Ty(),
-                {intrinsic.getArgOperand(1), intrinsic.getArgOperand(2),
-                 b.getInt32(++site)});
-  default:
-    return nullptr;
-  }
-}
-
-Error Instrumenter::instrument(Function &kernel) {
-  for (Instruction *op : to_vector(make_pointer_range(instructions(kernel)))) {
-    b.SetInsertPoint(op);
-    if (auto *load = dyn_cast<LoadInst>(op))
-      reportAccess(load->getPointerOperand(), op->getType(), load->getAlign(),
-                   TileLoad);
-    if (auto *store = dyn_cast<StoreInst>(op))
-      reportAccess(store->getPointerOperand(), getLoadStoreType(op),
-                   store->getAlign(), TileStore);
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(op)) {
-      Type *type = op->getOperand(1)->getType();
-      reportAccess(op->getOperand(0), type,
-                   module.getDataLayout().getABITypeAlign(type), TileAtomic);
-      setAtomicSyncScopeID(op, SyncScope::System);
-    }
-    auto *intrinsic = dyn_cast<CallInst>(op);
-    if (!intrinsic || !intrinsic->getCalledFunction()->isTargetIntrinsic())
-      continue;
-    Value *result = replacement(*intrinsic);
-    if (!result)
-      return createStringError("the emulator cannot run " +
-                               intrinsic->getCalledFunction()->getName());
-    op->replaceAllUsesWith(result);
-    op->eraseFromParent();
-  }
   return Error::success();
 }
 
@@ -199,14 +95,13 @@ static Expected<Constant *> adaptToEmulator(Module &kernels) {
     add(global->getName(), global,
         kernels.getDataLayout().getTypeAllocSize(global->getValueType()));
   }
-  Instrumenter instrumenter(kernels);
+  if (Error error = tile::instrumentKernels(kernels))
+    return error;
   for (Function *function : to_vector(make_pointer_range(kernels))) {
     if (function->getName() == "vprintf")
       function->setName("tileEmulatorPrint");
     if (function->isDeclaration())
       continue;
-    if (Error error = instrumenter.instrument(*function))
-      return error;
     add(function->getName(), createUnpacker(*function), 0);
     add(TILE_EMULATED_LIMITS, createLimits(*function), 0);
     function->setCallingConv(CallingConv::C);

@@ -54,6 +54,7 @@ private:
   void leave(int64_t code);
   Block *sharedFailure(int64_t code);
   void lower(ScratchOp scratch);
+  void lower(ReadStatusOp read);
   void lower(func::ReturnOp exit);
   void lower(func::CallOp call);
   void rebase(Operation *cast);
@@ -221,6 +222,25 @@ void CFunctionBuilder::lower(ScratchOp scratch) {
   scratch.replaceAllUsesWith(describe(type, data, extents, nullptr));
 }
 
+void CFunctionBuilder::lower(ReadStatusOp read) {
+  auto [status, record] = device->readStatus(b, read);
+  checkRuntimeStatus(status, read);
+  Type type = b.getI64Type();
+  Value code =
+      b.make<LLVM::TruncOp>(b.getI32Type(), b.make<LLVM::LoadOp>(type, record));
+  Block *before = b.getBlock();
+  Block *after = before->splitBlock(b.getInsertionPoint());
+  Block *failure = b.createBlock(exit);
+  if (options.recordExtents)
+    b.make<LLVM::MemcpyOp>(
+        failedExtents(),
+        b.make<LLVM::GEPOp>(pointer, type, record, ArrayRef<LLVM::GEPArg>{1}),
+        word(2 * sizeof(int64_t)), /*isVolatile=*/false);
+  b.make<LLVM::BrOp>(code, exit);
+  b.setInsertionPointToEnd(before);
+  b.make<LLVM::CondBrOp>(b.equal(code, b.zero(code.getType())), after, failure);
+}
+
 void CFunctionBuilder::lower(func::ReturnOp exit) {
   for (auto [value, address] : llvm::zip(exit.getOperands(), scalarResults)) {
     Value stored = reinterpret(value, converter.convertType(value.getType()));
@@ -247,6 +267,8 @@ void CFunctionBuilder::numberChecks(func::FuncOp function) {
       codeOf(op, check.getMessage(), !check.getExtents().empty());
     else if (auto assertion = dyn_cast<cf::AssertOp>(op))
       codeOf(op, assertion.getMsg(), /*hasExtents=*/false);
+    else if (auto code = dyn_cast<ErrorCodeOp>(op))
+      codeOf(op, code.getMessage(), code.getExtents());
     else if (func::FuncOp task = calledTask(op); task && function == source)
       numberChecks(task);
   });
@@ -367,6 +389,7 @@ void CFunctionBuilder::lowerBody(Block *first) {
     device.emplace(module, converter, entry, stream);
   }
   slots.emplace(b, module, numSlots, stream);
+  Operation *start = word(0).getDefiningOp();
   entry->getOperations().splice(entry->end(), first->getOperations());
   first->erase();
 
@@ -376,11 +399,18 @@ void CFunctionBuilder::lowerBody(Block *first) {
 
   if (device)
     placeConstants();
+  if (auto family = source->getAttrOfType<StringAttr>(kTensorCoresAttr);
+      family && device) {
+    b.setInsertionPointAfter(start);
+    b.setLoc(source.getLoc());
+    checkRuntimeStatus(device->requireFamily(b, *findTensorCoreFamily(family)),
+                       source);
+  }
   SmallVector<Operation *> ops;
   body.walk([&](Operation *op) {
-    if (isa<RequireOp, cf::AssertOp, ScratchOp, func::ReturnOp>(op) ||
+    if (isa<RequireOp, cf::AssertOp, ErrorCodeOp, ScratchOp, func::ReturnOp>(op) ||
         isRebase(op) || (!taskExtents && calledTask(op)) ||
-        (device && DeviceCalls::handles(op)))
+        (device && (isa<ReadStatusOp>(op) || DeviceCalls::handles(op))))
       ops.push_back(op);
   });
   for (Operation *op : ops) {
@@ -393,6 +423,11 @@ void CFunctionBuilder::lowerBody(Block *first) {
       failUnless(assertion.getArg(), op, assertion.getMsg());
     else if (auto scratch = dyn_cast<ScratchOp>(op))
       lower(scratch);
+    else if (auto code = dyn_cast<ErrorCodeOp>(op))
+      code.replaceAllUsesWith(
+          word(codeOf(op, code.getMessage(), code.getExtents())));
+    else if (auto read = dyn_cast<ReadStatusOp>(op))
+      lower(read);
     else if (auto exit = dyn_cast<func::ReturnOp>(op))
       lower(exit);
     else if (calledTask(op))

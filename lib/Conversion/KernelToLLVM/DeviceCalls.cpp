@@ -15,6 +15,8 @@ static constexpr llvm::StringLiteral kDeclarations = R"mlir(
   llvm.func @tileGpuLaunchLong(!llvm.ptr, !llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr, i64) -> i32
   llvm.func @tileGpuPlaceConstants(!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
   llvm.func @tileGpuRead(!llvm.ptr, !llvm.ptr, i64, !llvm.ptr) -> i32
+  llvm.func @tileGpuReadStatus(!llvm.ptr, !llvm.ptr, i32, !llvm.ptr) -> i32
+  llvm.func @tileGpuRequireChip(i32, i32) -> i32
   llvm.func @tileGpuWait(!llvm.ptr) -> i32
   llvm.func @tileGpuReserve(!llvm.ptr, i64, !llvm.ptr) -> !llvm.ptr
   llvm.func @tileGpuFree(!llvm.ptr, !llvm.ptr) -> i32
@@ -109,6 +111,22 @@ Value DeviceCalls::placeConstants(ScalarBuilder &b) {
                        b.make<LLVM::AddressOfOp>(pointer, last), slot, stream});
   constants = b.make<LLVM::LoadOp>(pointer, slot);
   return status;
+}
+
+Value DeviceCalls::requireFamily(ScalarBuilder &b,
+                                 const TensorCoreFamily &family) {
+  return call(b, "tileGpuRequireChip",
+              {b.integer(b.getI32Type(), family.oldest),
+               b.integer(b.getI32Type(), family.newest)});
+}
+
+std::pair<Value, Value> DeviceCalls::readStatus(ScalarBuilder &b,
+                                                ReadStatusOp read) {
+  Value record = frameSlot(b, LLVM::LLVMArrayType::get(b.getI64Type(), 3));
+  return {call(b, "tileGpuReadStatus",
+               {record, createAddress(b, read.getStatus()),
+                b.integer(b.getI32Type(), read.getLast()), stream}),
+          record};
 }
 
 /// Returns the table that the driver takes.

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Conversion/TypeConverter.h"
+#include "tile/Dialect/Tile/TensorCores.h"
 #include "tile/Transforms/Scalars.h"
 
 namespace tile {
@@ -22,6 +23,11 @@ public:
   /// Finds the constants on the device, and returns the runtime's status. It
   /// must dominate every use of one.
   Value placeConstants(ScalarBuilder &b);
+
+  /// Returns the runtime's status.
+  Value requireFamily(ScalarBuilder &b, const TensorCoreFamily &family);
+  /// The runtime's status, and the address of the host's copy of the record.
+  std::pair<Value, Value> readStatus(ScalarBuilder &b, ReadStatusOp read);
 
   /// The runtime's status if it was called, and the loaded value or the
   /// address, if any.

@@ -20,7 +20,7 @@ enum Touch : uint8_t { Read = 1, Write = 2, Atomic = 4 };
 using Touches = llvm::SmallDenseMap<Value, uint8_t, 8>;
 
 struct BarrierPlacer {
-  const DenseSet<Value> &registerTiles;
+  const Registers &registerTiles;
 
   Touches touchesOf(Operation *root) const;
   void visit(Block &block, Touches &pending) const;
@@ -92,7 +92,7 @@ void BarrierPlacer::visit(Block &block, Touches &pending) const {
   }
 }
 
-void nvvm::insertBarriers(Block &body, const DenseSet<Value> &registerTiles) {
+void nvvm::insertBarriers(Block &body, const Registers &registerTiles) {
   BarrierPlacer placer{registerTiles};
   // A block's next iteration reuses its temporaries, but nothing from outside.
   Touches pending = placer.touchesOf(body.getParentOp());

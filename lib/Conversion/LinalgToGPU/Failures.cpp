@@ -1,5 +1,7 @@
-// Kernels never trap. The first thread whose check fails leaves its number and
-// extents in a status record, which the host reads after the launch.
+// Kernels never trap. The first thread whose check fails leaves its error code
+// and extents in the call's status record, and later kernels then do nothing.
+// So the host reads the record only when it must: at the end, before it reads
+// anything else from the device, and before it fails a check of its own.
 
 #include "Emitters.h"
 
@@ -7,65 +9,109 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/TypeConverter.h"
-#include "tile/Dialect/Tile/TileOps.h"
 
 using namespace tile;
 using namespace tile::nvvm;
 
-static void recordFailure(Operation *check, Value status, int64_t number) {
-  ScalarBuilder b(check);
+static bool isCheck(Operation *op) { return isa<RequireOp, cf::AssertOp>(op); }
+
+/// The first launch in `root` that can fail, or null.
+static gpu::LaunchOp findChecking(Operation *root) {
+  gpu::LaunchOp found;
+  root->walk([&](Operation *op) {
+    if (isCheck(op))
+      found = op->getParentOfType<gpu::LaunchOp>();
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return found;
+}
+
+static void recordFailure(Operation *check, gpu::LaunchOp launch,
+                          Value status) {
+  auto require = dyn_cast<RequireOp>(check);
+  ValueRange extents = check->getOperands().drop_front();
+  ScalarBuilder b(check->getLoc(), launch);
+  Value code = b.make<ErrorCodeOp>(
+      b.getI64Type(),
+      require ? require.getMessage() : cast<cf::AssertOp>(check).getMsg(),
+      !extents.empty());
+  b.setInsertionPoint(check);
   Value holds = check->getOperand(0);
   b.ifThen(b.negate(holds), [&] {
     constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
-    Value outcome = b.make<LLVM::AtomicCmpXchgOp>(
-        createAddress(b, status), b.zero(b.getI64Type()),
-        b.integer(b.getI64Type(), number), relaxed, relaxed, "device");
+    Value outcome = b.make<LLVM::AtomicCmpXchgOp>(createAddress(b, status),
+                                                  b.zero(b.getI64Type()), code,
+                                                  relaxed, relaxed, "device");
     b.ifThen(b.make<LLVM::ExtractValueOp>(outcome, 1), [&] {
-      for (auto [i, extent] :
-           llvm::enumerate(check->getOperands().drop_front()))
+      for (auto [i, extent] : llvm::enumerate(extents))
         b.make<memref::StoreOp>(extent, status,
                                 b.index(static_cast<int64_t>(i) + 1));
     });
   });
   b.make<cf::AssertOp>(holds, "");
+  check->erase();
 }
 
-void nvvm::reportFailures(gpu::LaunchOp launch) {
+/// Returns whether the kernel can fail.
+static bool connect(gpu::LaunchOp launch, Value status, bool mayHaveFailed) {
   SmallVector<Operation *> checks;
   launch.walk([&](Operation *op) {
-    if (isa<RequireOp, cf::AssertOp>(op))
+    if (isCheck(op))
       checks.push_back(op);
   });
-  if (checks.empty())
-    return;
-  ScalarBuilder b(launch);
-  Value status = b.make<memref::AllocOp>(MemRefType::get(3, b.getIndexType()));
-  auto clear = [&] { b.make<memref::StoreOp>(b.index(0), status, b.index(0)); };
-  if (isOneInteger(launch.getGridSizeX())) {
-    // A lone block can wait for one of its own threads.
-    b.setInsertionPointToStart(&launch.getBody().front());
-    b.ifThen(b.equal(launch.getThreadIds().x, b.index(0)), clear);
-    b.make<gpu::BarrierOp>();
-  } else {
-    createLaunch(b, b.index(1), 1, 0, [&](const Launch &) { clear(); });
+  for (Operation *check : checks)
+    recordFailure(check, launch, status);
+  if (mayHaveFailed) {
+    ScalarBuilder b(&launch.getBody().front().front());
+    Value code = b.make<memref::LoadOp>(status, b.index(0));
+    b.make<cf::AssertOp>(b.equal(code, b.index(0)), "");
   }
+  return !checks.empty();
+}
 
-  b.setInsertionPointAfter(launch);
-  auto read = [&](int64_t i) -> Value {
-    return b.make<memref::LoadOp>(status, b.index(i));
-  };
-  Value failed = read(0);
-  b.ifThen(b.less(b.index(0), failed), [&] {
-    Values extents{read(1), read(2)};
-    for (auto [i, check] : llvm::enumerate(checks)) {
-      auto number = static_cast<int64_t>(i) + 1;
-      recordFailure(check, status, number);
-      auto require = dyn_cast<RequireOp>(check);
-      RequireOp::create(
-          b, check->getLoc(), b.negate(b.equal(failed, b.index(number))),
-          require ? require.getMessage() : cast<cf::AssertOp>(check).getMsg(),
-          ValueRange(extents).take_front(check->getNumOperands() - 1));
-      check->erase();
+/// `isUnread` says whether the record may hold a failure that the host has not
+/// seen. Returns the same for the end of the block.
+static bool connectAll(Block &block, Value status, bool isUnread) {
+  for (Operation &op : block) {
+    ScalarBuilder b(&op);
+    if (auto launch = dyn_cast<gpu::LaunchOp>(op)) {
+      isUnread |= connect(launch, status, isUnread);
+    } else if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op)) {
+      // A loop's body may follow itself, or not run at all.
+      bool before = isUnread || (!isa<scf::IfOp>(op) && findChecking(&op));
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          isUnread |= connectAll(inner, status, before);
+    } else if (isUnread && isCheck(&op)) {
+      b.ifThen(b.negate(op.getOperand(0)),
+               [&] { b.make<ReadStatusOp>(status, /*last=*/false); });
+    } else if (isUnread && isa<memref::LoadOp, func::ReturnOp>(op)) {
+      b.make<ReadStatusOp>(status, /*last=*/isa<func::ReturnOp>(op));
+      isUnread = false;
     }
-  });
+  }
+  return isUnread;
+}
+
+void nvvm::reportFailures(func::FuncOp function) {
+  gpu::LaunchOp first = findChecking(function);
+  if (!first)
+    return;
+  Block &entry = function.front();
+  Operation *point = entry.findAncestorOpInBlock(*first);
+  ScalarBuilder b(point ? point : entry.getTerminator());
+  auto status = b.make<memref::AllocOp>(MemRefType::get(3, b.getIndexType()));
+  for (Block &block : function)
+    connectAll(block, status, /*isUnread=*/&block != &entry);
+
+  auto clear = [&] { b.make<memref::StoreOp>(b.index(0), status, b.index(0)); };
+  b.setInsertionPointAfter(status);
+  if (point != first || !isOneInteger(first.getGridSizeX())) {
+    createLaunch(b, b.index(1), 1, 0, [&](const Launch &) { clear(); });
+    return;
+  }
+  // A lone block can wait for one of its own threads.
+  b.setInsertionPointToStart(&first.getBody().front());
+  b.ifThen(b.equal(first.getThreadIds().x, b.index(0)), clear);
+  b.make<gpu::BarrierOp>();
 }

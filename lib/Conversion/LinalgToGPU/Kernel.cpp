@@ -115,10 +115,24 @@ void nvvm::storeElements(ScalarBuilder &b, ValueRange values, Value address) {
   }
 }
 
-bool nvvm::usesRegisters(const Layout &layout, const Registers &registers) {
-  return llvm::any_of(layout.nest.accesses(), [&](const Access *access) {
-    return registers.contains(access->array);
-  });
+Value nvvm::numberOf(ScalarBuilder &b, Value address) {
+  return b.fold<arith::IndexCastOp>(
+      b.getIndexType(), b.make<LLVM::PtrToIntOp>(b.getI64Type(), address));
+}
+
+Value nvvm::castToSpace(ScalarBuilder &b, Value address,
+                        NVVM::NVVMMemorySpace space) {
+  return b.make<LLVM::AddrSpaceCastOp>(
+      LLVM::LLVMPointerType::get(b.getContext(), llvm::to_underlying(space)),
+      address);
+}
+
+const Registers::value_type *
+nvvm::findRegisterTile(const Layout &layout, const Registers &registers) {
+  for (const Access *access : layout.nest.accesses())
+    if (auto found = registers.find(access->array); found != registers.end())
+      return &*found;
+  return nullptr;
 }
 
 Value Point::address(const Stream &stream) const {

@@ -3,7 +3,9 @@
 #ifndef TILE_LIB_CONVERSION_LINALGTOGPU_KERNEL_H
 #define TILE_LIB_CONVERSION_LINALGTOGPU_KERNEL_H
 
+#include "Arrangement.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/Conversion/Layout.h"
 
 namespace tile::nvvm {
@@ -60,8 +62,29 @@ Values loadElements(ScalarBuilder &b, Type element, Value address,
                     int64_t count);
 void storeElements(ScalarBuilder &b, ValueRange values, Value address);
 
-/// For each register tile, the array that holds a thread's share of it.
-using Registers = DenseMap<Value, Value>;
+/// An address as an index.
+Value numberOf(ScalarBuilder &b, Value address);
+Value castToSpace(ScalarBuilder &b, Value address, NVVM::NVVMMemorySpace space);
+
+/// The `value` of another lane of the warp, which `mode` and `lane` pick.
+Value shuffle(ScalarBuilder &b, Value value, gpu::ShuffleMode mode, Value lane);
+
+/// Deals `count` items out to the warps of `team`.
+void forEachWarp(ScalarBuilder &b, Team team, Value count,
+                 function_ref<void(Value item, Value lane)> body);
+gpu::LaunchOp launchWarps(ScalarBuilder &b, Value count,
+                          function_ref<void(Value item, Value lane)> body);
+
+/// A tile that is spread over the registers of a block's threads.
+struct RegisterTile {
+  /// The array that holds a thread's share.
+  Value share;
+  /// That of the products of its shape. Without one, thread t of n has the
+  /// row-major positions t, t + n, ...
+  std::optional<Arrangement> arrangement;
+};
+
+using Registers = DenseMap<Value, RegisterTile>;
 
 /// The block that runs one iteration of a grid.
 struct GridBlock {
@@ -72,7 +95,9 @@ struct GridBlock {
   int64_t sharedBytes;
 };
 
-bool usesRegisters(const Layout &layout, const Registers &registers);
+/// One of the nest's register tiles, which all have one shape, or null.
+const Registers::value_type *findRegisterTile(const Layout &layout,
+                                              const Registers &registers);
 
 /// One iteration of a nest, as one thread runs it.
 struct Point {

@@ -9,6 +9,8 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/LaneOrder.h"
+#include "tile/Transforms/Aliases.h"
+#include "tile/Transforms/Limits.h"
 
 using namespace tile;
 using namespace tile::nvvm;
@@ -33,7 +35,7 @@ struct WarpSum {
   Values fold(Values lanes) const;
   Values ofBlock(Value first, Value length) const;
   Values ofBlocks(Value first, Value length, int64_t span) const;
-  Values ofAll(Value count) const;
+  Values ofAll(Value count, int64_t most = kMaxElements) const;
 };
 
 struct Rows {
@@ -53,34 +55,6 @@ struct Rows {
 
 } // namespace
 
-static Value exchange(ScalarBuilder &b, Value value, int32_t distance) {
-  Type type = value.getType();
-  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-  Type bitsType = b.getIntegerType(width), word = b.getI32Type();
-  auto shuffle = [&](Value part) {
-    return b
-        .make<gpu::ShuffleOp>(part, distance, kWarpSize, gpu::ShuffleMode::XOR)
-        .getShuffleResult();
-  };
-  Value bits = convertElement(b, value, bitsType);
-  if (width == 32)
-    return convertElement(b, shuffle(bits), type);
-  if (width < 32)
-    return convertElement(
-        b,
-        b.make<arith::TruncIOp>(bitsType,
-                                shuffle(b.make<arith::ExtUIOp>(word, bits))),
-        type);
-  Value shift = b.integer(bitsType, 32);
-  auto half = [&](Value part) -> Value {
-    return b.make<arith::ExtUIOp>(bitsType,
-                                  shuffle(b.make<arith::TruncIOp>(word, part)));
-  };
-  Value low = half(bits), high = half(b.make<arith::ShRUIOp>(bits, shift));
-  return convertElement(b, b.either(low, b.make<arith::ShLIOp>(high, shift)),
-                        type);
-}
-
 static Values selectAll(ScalarBuilder &b, Value condition, ValueRange ifTrue,
                         ValueRange ifFalse) {
   Values chosen;
@@ -99,8 +73,9 @@ static Values repeated(ValueRange values, int64_t times) {
 Values WarpSum::fold(Values lanes) const {
   Values own = combiner.combine(b, part(lanes, 0), part(lanes, 1));
   for (int32_t distance = kWarpSize / 2; distance >= 1; distance /= 2) {
-    Values other = llvm::map_to_vector(
-        own, [&](Value value) { return exchange(b, value, distance); });
+    Values other = llvm::map_to_vector(own, [&](Value value) {
+      return shuffle(b, value, gpu::ShuffleMode::XOR, b.index(distance));
+    });
     // Addition commutes, so both threads of a pair get the same bits as it is.
     if (!combiner.isSum()) {
       Value isLow = b.equal(b.both(lane, b.index(distance)), b.index(0));
@@ -177,11 +152,10 @@ Values WarpSum::ofBlocks(Value first, Value length, int64_t span) const {
       [&] { return fold(sums); });
 }
 
-Values WarpSum::ofAll(Value count) const {
-  constexpr int64_t kMostTerms = int64_t{1} << 48;
+Values WarpSum::ofAll(Value count, int64_t most) const {
   int64_t span = 1;
   while (span * kLaneBlock <
-         std::min(getConstantIntValue(count).value_or(kMostTerms), kMostTerms))
+         std::min(getConstantIntValue(count).value_or(most), most))
     span *= kLaneBlock;
   return ofBlocks(b.index(0), count, span);
 }
@@ -206,24 +180,17 @@ WarpSum Rows::termsOf(const Point &row, Value lane) const {
           batch};
 }
 
-static void forEachWarp(ScalarBuilder &b, Team team, Value count,
-                        function_ref<void(Value item, Value lane)> body) {
-  Value size = b.index(kWarpSize), lane = b.rem(team.rank, size);
-  b.forLoop(b.div(team.rank, size), count, b.div(team.size, size),
-            [&](Value item) { body(item, lane); });
-}
-
-static gpu::LaunchOp
-launchWarps(ScalarBuilder &b, Value count,
-            function_ref<void(Value item, Value lane)> body) {
-  return createLaunch(b, divideUp(b, count, kSmallBlockSize / kWarpSize),
-                      kSmallBlockSize, 0, [&](const Launch &launch) {
-                        forEachWarp(b, launch.gridTeam(b), count, body);
-                      });
-}
-
 static void finishOnce(const Point &row, Value lane, ValueRange sums) {
   row.b.ifThen(row.b.equal(lane, row.b.index(0)), [&] { row.finish(sums); });
+}
+
+/// A row that lies in shared memory is short, and needs few levels of blocks.
+static int64_t mostTermsOf(const Nest &nest) {
+  bool isShort = llvm::any_of(nest.step.reads, [](const Access &read) {
+    return read.isArray() && read.map.isPermutation() &&
+           rootOf(read.array).getDefiningOp<gpu::DynamicSharedMemoryOp>();
+  });
+  return isShort ? kPortableSharedBytes : kMaxElements;
 }
 
 static void reduceRows(ScalarBuilder &b, const Layout &layout, Team team) {
@@ -233,7 +200,7 @@ static void reduceRows(ScalarBuilder &b, const Layout &layout, Team team) {
       b, team, productOf(b, rows.outer()), [&](Value position, Value lane) {
         Point row = rows.at(position);
         finishOnce(row, lane,
-                   rows.termsOf(row, lane).ofAll(productOf(b, rows.inner())));
+                   rows.termsOf(row, lane).ofAll(productOf(b, rows.inner()), mostTermsOf(layout.nest)));
       });
 }
 

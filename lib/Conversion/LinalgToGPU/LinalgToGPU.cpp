@@ -3,6 +3,7 @@
 #include "Emitters.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Transforms/Grid.h"
 #include "tile/Transforms/Views.h"
 
@@ -29,6 +30,13 @@ static void makeLaunchable(Operation *op) {
     linalg::makeMemRefCopyOp(builder, op->getLoc(), copy.getSource(),
                              copy.getTarget());
     op->erase();
+  } else if (op->hasAttr(kRebaseAttr)) {
+    // Only nests use such a view, and they take any layout.
+    op->replaceAllUsesWith(op->getOperands());
+    op->erase();
+  } else if (auto step = dyn_cast<TensorCoreStepOp>(op)) {
+    op->getParentOfType<func::FuncOp>()->setAttr(kTensorCoresAttr,
+                                                 step.getFamilyAttr());
   } else if (auto grid = dyn_cast<scf::ForallOp>(op)) {
     if (StringRef why = objectionToKernel(grid); !why.empty()) {
       emitRemark(op->getLoc(),
@@ -66,13 +74,12 @@ struct ConvertLinalgToGPU
     if (function.walk(refuseTensorsInGrids).wasInterrupted())
       return signalPassFailure();
     function.walk(makeLaunchable);
-    gatherSmallLoops(function);
+    gatherSmallWork(function);
     stabilizeDeviceScalars(function);
     DenseSet<Value> onDevice = findDeviceScalars(function);
     SmallVector<Operation *> work;
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (!isa<scf::ForallOp, linalg::LinalgOp, FusedOp, PrintOp,
-               memref::StoreOp>(op))
+      if (!isa<scf::ForallOp>(op) && !isSpread(op))
         return WalkResult::advance();
       if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
         work.push_back(op);
@@ -94,7 +101,7 @@ struct ConvertLinalgToGPU
     sinkDeviceScalars(function);
     function.walk(expandRemainder);
     function.walk(waitIfPrinting);
-    function.walk(reportFailures);
+    reportFailures(function);
     eraseDeadOps(function);
   }
 };

@@ -16,14 +16,18 @@ struct Runs {
   /// The loops from the slowest to the fastest, along which a run lies.
   SmallVector<unsigned> order;
   int64_t length = 1;
+  /// Whether a row's first run starts before it, so that the others write at
+  /// aligned addresses wherever the row lies.
+  bool isSkewed = false;
 
-  static Runs choose(const Layout &layout, bool isRowMajor);
+  static Runs choose(const Layout &layout, bool isRowMajor,
+                     bool maySkew = false);
   Values extents(ScalarBuilder &b, const Layout &layout) const;
 };
 
 } // namespace
 
-Runs Runs::choose(const Layout &layout, bool isRowMajor) {
+Runs Runs::choose(const Layout &layout, bool isRowMajor, bool maySkew) {
   Runs runs{llvm::to_vector(llvm::seq(layout.numParallel))};
   if (isRowMajor)
     return runs;
@@ -53,41 +57,82 @@ Runs Runs::choose(const Layout &layout, bool isRowMajor) {
   int64_t length = kVectorBytes / narrowest;
   if (layout.staticExtent(runs.order.back()).value_or(length) >= length)
     runs.length = length;
+  constexpr int64_t kFewestRuns = 16;
+  runs.isSkewed = maySkew && runs.length > 1 &&
+                  layout.staticExtent(runs.order.back()).value_or(INT64_MAX) >=
+                      kFewestRuns * length;
   return runs;
 }
 
 Values Runs::extents(ScalarBuilder &b, const Layout &layout) const {
   Values counts = llvm::map_to_vector(
       order, [&](unsigned loop) { return layout.extents[loop]; });
-  counts.back() = divideUp(b, counts.back(), length);
+  counts.back() = divideUp(
+      b, b.add(counts.back(), b.index(isSkewed ? length - 1 : 0)), length);
   return counts;
+}
+
+/// Calls back with each point whose element of `tile` this thread holds. Only
+/// an unrolled loop indexes a tile by constants, as registers need.
+static void forEachOwnPoint(ScalarBuilder &b, const Layout &layout,
+                            const Registers::value_type &tile, Value thread,
+                            const Registers &registers,
+                            function_ref<void(const Point &)> body) {
+  ValueRange extents = ValueRange(layout.extents).take_front(layout.numParallel);
+  auto visit = [&](Value isInside, Values indices, Value turn) {
+    indices.resize(layout.numLoops());
+    b.ifThen(isInside, [&] { body({b, layout, indices, &registers, turn}); });
+  };
+  const std::optional<Arrangement> &arrangement = tile.second.arrangement;
+  if (!arrangement) {
+    Value count = productOf(b, extents);
+    b.forLoop(b.index(0), divideUp(b, count, kBlockSize), b.index(1),
+              [&](Value turn) {
+                Value position = b.add(b.mul(turn, b.index(kBlockSize)), thread);
+                visit(b.less(position, count), delinearize(b, position, extents),
+                      turn);
+              });
+    return unrollFully(b);
+  }
+  ArrayRef<int64_t> shape = shapeOf(tile.first.getType());
+  Both<Value> place = arrangement->placeOf(b, thread);
+  b.forLoop(
+      b.index(0), b.index(arrangement->elementsOfThread()), b.index(1),
+      [&](Value turn) {
+        Value width = b.index(arrangement->perThread[1]);
+        Values at{arrangement->positionOf(b, place, 0, b.div(turn, width)),
+                  arrangement->positionOf(b, place, 1, b.rem(turn, width))};
+        Value isInside = b.both(b.less(at[0], b.index(shape[0])),
+                                b.less(at[1], b.index(shape[1])));
+        if (extents.size() == 1)
+          at = {b.add(b.mul(at[0], b.index(shape[1])), at[1])};
+        visit(isInside, at, turn);
+      });
+  unrollFully(b);
 }
 
 /// Calls back with the first point of each run that this thread takes.
 static void forEachRun(ScalarBuilder &b, const Layout &layout, const Runs &runs,
                        Team team, const Registers &registers,
                        function_ref<void(const Point &)> body) {
+  if (const auto *tile = findRegisterTile(layout, registers))
+    return forEachOwnPoint(b, layout, *tile, team.rank, registers, body);
   Values extents = runs.extents(b, layout);
-  Value count = productOf(b, extents);
-  auto visit = [&](Value position, Value turn) {
-    Point point{b, layout, Values(layout.numLoops()), &registers, turn};
+  b.forLoop(team.rank, productOf(b, extents), team.size, [&](Value position) {
+    Point point{b, layout, Values(layout.numLoops())};
     for (auto [loop, index] :
          llvm::zip(runs.order, delinearize(b, position, extents)))
-      point.indices[loop] = loop == runs.order.back()
-                                ? b.mul(index, b.index(runs.length))
-                                : index;
+      point.indices[loop] = index;
+    Value run = std::exchange(point.indices[runs.order.back()], b.index(0));
+    Value first = b.mul(run, b.index(runs.length));
+    if (runs.isSkewed) {
+      const Stream &write = layout.writes.front();
+      first = b.sub(first, digitOf(b, numberOf(b, point.address(write)),
+                                   bytesOf(write.elementType()), runs.length));
+    }
+    point.indices[runs.order.back()] = first;
     body(point);
-  };
-  if (!usesRegisters(layout, registers))
-    return b.forLoop(team.rank, count, team.size,
-                     [&](Value position) { visit(position, Value()); });
-  // Only an unrolled loop indexes a tile by constants, as registers need.
-  b.forLoop(b.index(0), divideUp(b, count, kBlockSize), b.index(1),
-            [&](Value turn) {
-              Value position = b.add(b.mul(turn, team.size), team.rank);
-              b.ifThen(b.less(position, count), [&] { visit(position, turn); });
-            });
-  unrollFully(b);
+  });
 }
 
 /// The innermost loop takes `batch` steps a turn while it can.
@@ -116,104 +161,13 @@ static Values reduce(Point point, unsigned loop, Values accumulators,
                    });
 }
 
-static bool isWide(const Stream &stream, unsigned loop) {
-  return stream.access->isArray() && stream.spacing(loop) == Spacing::Unit;
-}
-
-static void finishWideRun(const Point &first, unsigned loop, int64_t length,
-                          ValueRange accumulators) {
-  ScalarBuilder &b = first.b;
-  const Layout &layout = first.layout;
-  auto at = [&](int64_t i) {
-    Point point = first;
-    point.indices[loop] = b.add(first.indices[loop], b.index(i));
-    return point;
-  };
-  SmallVector<Values> inputs(length), outputs(layout.writes.size());
-  for (const Stream &read : layout.finish) {
-    Values elements;
-    if (isWide(read, loop))
-      elements =
-          loadElements(b, read.elementType(), first.address(read), length);
-    else if (read.spacing(loop) == Spacing::Invariant)
-      elements.assign(length, first.load(read));
-    for (int64_t i : llvm::seq(length))
-      inputs[i].push_back(elements.empty() ? at(i).load(read) : elements[i]);
-  }
-  for (int64_t i : llvm::seq(length))
-    for (auto [output, result] : llvm::zip(
-             outputs, layout.nest.finish.instantiate(
-                          b, inputs[i],
-                          accumulators.empty() ? accumulators
-                                               : accumulators.slice(i, 1))))
-      output.push_back(result);
-  for (auto [write, results] : llvm::zip(layout.writes, outputs))
-    storeElements(b, results, first.address(write));
-}
-
-/// Whether a run is whole, aligned and inside its windows.
-static Value canBeWide(const Point &first, unsigned loop, int64_t length) {
-  ScalarBuilder &b = first.b;
-  const Layout &layout = first.layout;
-  if (length == 1 || !llvm::all_of(layout.writes, [&](const Stream &write) {
-        return isWide(write, loop);
-      }))
-    return b.integer(b.getI1Type(), 0);
-  Point last = first;
-  last.indices[loop] = b.add(first.indices[loop], b.index(length - 1));
-  Value isWhole = b.less(last.indices[loop], layout.extents[loop]);
-  Value zero = b.zero(b.getI64Type()), strayBits = zero;
-  for (const Stream &stream :
-       llvm::concat<const Stream>(layout.finish, layout.writes)) {
-    if (!isWide(stream, loop))
-      continue;
-    isWhole =
-        b.both(isWhole, b.both(first.isInside(stream), last.isInside(stream)));
-    int64_t alignment =
-        std::min(kVectorBytes, length * bytesOf(stream.elementType()));
-    strayBits = b.either(
-        b.both(b.make<LLVM::PtrToIntOp>(b.getI64Type(), first.address(stream)),
-               b.integer(b.getI64Type(), alignment - 1)),
-        strayBits);
-  }
-  return b.both(isWhole, b.equal(strayBits, zero));
-}
-
-void nvvm::finishRun(const Point &first, unsigned loop, int64_t length,
-                     ValueRange accumulators) {
-  ScalarBuilder &b = first.b;
-  auto finishOne = [&](Value i) {
-    Point point = first;
-    point.indices[loop] = b.add(first.indices[loop], i);
-    Value acc;
-    for (auto [place, sum] : llvm::enumerate(accumulators))
-      acc = acc ? b.select(b.equal(i, b.index(static_cast<int64_t>(place))),
-                           sum, acc)
-                : sum;
-    point.finish(acc ? Values{acc} : Values());
-  };
-  b.ifElse(
-      canBeWide(first, loop, length),
-      [&] {
-        finishWideRun(first, loop, length, accumulators);
-        return Values();
-      },
-      [&] {
-        Value left = b.sub(first.layout.extents[loop], first.indices[loop]);
-        b.forLoop(b.index(0), b.min(left, b.index(length)), b.index(1),
-                  finishOne);
-        if (!accumulators.empty())
-          keepRolled(b);
-        return Values();
-      });
-}
-
-static void emitOutputs(ScalarBuilder &b, const Layout &layout, Team team,
-                        const Registers &registers, int64_t batch) {
-  Runs runs = Runs::choose(layout, usesRegisters(layout, registers));
+static void emitOutputs(ScalarBuilder &b, const Layout &layout,
+                        const Runs &runs, Team team, const Registers &registers,
+                        int64_t batch) {
   forEachRun(b, layout, runs, team, registers, [&](const Point &point) {
     if (runs.length > 1)
-      finishRun(point, runs.order.back(), runs.length, ValueRange());
+      finishRun(point, runs.order.back(), runs.length, ValueRange(),
+ runs.isSkewed);
     else
       point.finish(layout.nest.reduces()
                        ? reduce(point, layout.numParallel, point.start(), batch)
@@ -224,16 +178,17 @@ static void emitOutputs(ScalarBuilder &b, const Layout &layout, Team team,
 void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout,
                          const GridBlock *block) {
   if (block)
-    return emitOutputs(b, layout, block->launch.blockTeam(b), block->registers,
+    return emitOutputs(b, layout, Runs::choose(layout, findRegisterTile(layout, block->registers)), block->launch.blockTeam(b), block->registers,
                        /*batch=*/1);
   // A reduction may have few outputs. Small blocks spread them over the
   // multiprocessors, and each thread keeps many loads in flight.
   int64_t blockSize = layout.nest.reduces() ? kSmallBlockSize : kBlockSize;
-  Value count = productOf(b, Runs::choose(layout, false).extents(b, layout));
+  Runs runs = Runs::choose(layout, /*isRowMajor=*/false, /*maySkew=*/true);
+  Value count = productOf(b, runs.extents(b, layout));
   gpu::LaunchOp kernel =
       createLaunch(b, divideUp(b, count, blockSize), blockSize, 0,
                    [&](const Launch &launch) {
-                     emitOutputs(b, layout, launch.gridTeam(b), Registers(),
+                     emitOutputs(b, layout, runs, launch.gridTeam(b), Registers(),
                                  stepsInFlight(layout));
                    });
   if (layout.nest.reduces())

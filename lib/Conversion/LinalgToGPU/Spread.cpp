@@ -25,7 +25,7 @@ static void spreadNest(Operation *op, const Nest &nest, const GridBlock *block,
                        bool explain) {
   ScalarBuilder b(op);
   Layout layout(b, nest, [&](Value buffer) {
-    Value own = block ? block->registers.lookup(buffer) : nullptr;
+    Value own = block ? block->registers.lookup(buffer).share : nullptr;
     return own ? own : createAddress(b, buffer);
   });
   if (op->hasAttr(kAtomicAttr))
@@ -42,9 +42,15 @@ static void spreadNest(Operation *op, const Nest &nest, const GridBlock *block,
   emitPointwise(b, layout, block);
 }
 
+bool nvvm::isSpread(Operation *op) {
+  return isa<linalg::LinalgOp, FusedOp, ScanOp, PrintOp, memref::StoreOp>(op);
+}
+
 void nvvm::spread(Operation *op, const GridBlock *block, bool explain) {
   if (std::optional<Nest> nest = Nest::read(op))
     spreadNest(op, *nest, block, explain);
+  else if (auto scan = dyn_cast<ScanOp>(op))
+    emitScan(scan, block);
   else
     leaveToOneThread(op, block);
   op->erase();

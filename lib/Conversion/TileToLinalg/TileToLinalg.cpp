@@ -1,8 +1,10 @@
 #include "tile/Conversion/Passes.h"
 
 #include "Bodies.h"
+#include "UpstreamProducts.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "tile/Dialect/Tile/TensorCores.h"
 #include "tile/Transforms/Composites.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
@@ -28,7 +30,8 @@ using Loops = SmallVector<Loop, 4>;
 /// Lowers one op, by laying its operands over the loops of a nest.
 class Lowering {
 public:
-  explicit Lowering(Operation *op) : op(op), b(op) {}
+  Lowering(Operation *op, StringRef tensorCores)
+      : op(op), b(op), tensorCores(tensorCores) {}
 
   LogicalResult run();
 
@@ -61,6 +64,7 @@ private:
 
   Operation *op;
   ScalarBuilder b;
+  StringRef tensorCores;
   Nest nest;
   SmallVector<StageBuilder, 3> stages;
   /// Each loop's extent, from the first operand that spans it.
@@ -191,8 +195,13 @@ void Lowering::reduce(Type acc, std::optional<Access> start,
       makeStage(seeds, {}, nullptr, [&](ScalarBuilder &b, ValueRange x, Value) {
         return x.empty() ? b.zero(acc) : emitCast(b, x[0], acc);
       });
+  bool isOnTensorCores =
+      !tensorCores.empty() && isa<MatmulOp>(op) && acc.isF32() &&
+      isNarrowFloat(getElementTypeOrSelf(terms.front().array));
   nest.step = makeStage(
-      terms, acc, nullptr, [&](ScalarBuilder &b, ValueRange x, Value sum) {
+      terms, acc, nullptr, [&](ScalarBuilder &b, ValueRange x, Value sum) -> Value {
+        if (isOnTensorCores)
+          return b.make<TensorCoreStepOp>(acc, tensorCores, x[0], x[1], sum);
         return x.size() == 1 ? b.add(sum, emitCast(b, x[0], acc))
                              : emitMultiplyAdd(b, x[0], x[1], sum);
       });
@@ -202,7 +211,7 @@ void Lowering::reduce(Type acc, std::optional<Access> start,
         return emitCast(b, sum, element);
       });
   readThroughViews(b, nest);
-  if (nest.laneOrder)
+  if (nest.laneOrder || isOnTensorCores)
     return replace(nest.create(b, b.getLoc()));
 
   Value accumulator = result.array;
@@ -342,10 +351,24 @@ namespace {
 
 struct ConvertTileToLinalg
     : tile::impl::ConvertTileToLinalgPassBase<ConvertTileToLinalg> {
+  using Base::Base;
+
+  LogicalResult initialize(MLIRContext *context) override {
+    if (tensorCores.empty() || findTensorCoreFamily(tensorCores))
+      return success();
+    return emitError(UnknownLoc::get(context), "unknown tensor cores '")
+           << tensorCores << "'; the known ones are ampere and hopper";
+  }
+
   void runOnOperation() override {
+    if (!tensorCores.empty())
+      getOperation()->walk([&](Operation *op) {
+        if (!op->getParentOfType<FusedOp>())
+          moveToTensorCores(op, tensorCores);
+      });
     getOperation()->walk(decomposeTileOp);
     WalkResult walk = getOperation()->walk(
-        [](Operation *op) -> WalkResult { return Lowering(op).run(); });
+        [&](Operation *op) -> WalkResult { return Lowering(op, tensorCores).run(); });
     if (walk.wasInterrupted())
       return signalPassFailure();
     eraseDeadOps(getOperation());

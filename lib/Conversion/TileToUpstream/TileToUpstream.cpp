@@ -194,6 +194,8 @@ static LogicalResult finish(Operation *op, SymbolTable &symbols) {
   else if (auto scratch = dyn_cast<ScratchOp>(op))
     rewriter.replaceOpWithNewOp<memref::AllocOp>(op, scratch.getType(),
                                                  scratch.getExtents());
+  else if (isa<ErrorCodeOp, ReadStatusOp, ScanOp>(op))
+    return op->emitOpError("is for Tile's GPU back end, and has no upstream form");
   else if (isa_and_present<TileDialect>(op->getDialect()))
     return op->emitOpError("must go through --convert-tile-to-linalg first");
   return success();
@@ -216,6 +218,12 @@ struct ConvertTileToUpstream
     : tile::impl::ConvertTileToUpstreamPassBase<ConvertTileToUpstream> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    WalkResult steps = module.walk([](TensorCoreStepOp step) -> WalkResult {
+      return step.emitError("the arithmetic of tensor cores has no upstream "
+                            "form; on buffers, run --tile-expand-tensor-cores");
+    });
+    if (steps.wasInterrupted())
+      return signalPassFailure();
     module.walk(recordStorage);
     module.walk([](SharedOp shared) { serializeOp(shared); });
     module.walk(serializeIfOrdered);

@@ -91,6 +91,28 @@ struct FusedModel
   }
 };
 
+struct ScanModel : DstBufferizableOpInterfaceExternalModel<ScanModel, ScanOp> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
+    return cast<ScanOp>(op).isDpsInput(&operand);
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto scan = cast<ScanOp>(op);
+    FailureOr<Value> input = getBuffer(rewriter, scan.getInput(), options, state),
+                     output =
+                         getBuffer(rewriter, scan.getOutput(), options, state);
+    if (failed(input) || failed(output))
+      return failure();
+    ScanOp::create(rewriter, op->getLoc(), Type(), *input, *output,
+                   scan.getAxis());
+    replaceOpWithBufferizedValues(rewriter, op, *output);
+    return success();
+  }
+};
+
 struct LoadModel : BufferizableOpInterface::ExternalModel<LoadModel, LoadOp> {
   bool bufferizesToAllocation(Operation *, Value) const { return true; }
 
@@ -226,6 +248,7 @@ struct PrintModel : ReaderModel<PrintModel, PrintOp> {
 void tile::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TileDialect *) {
     FusedOp::attachInterface<FusedModel>(*context);
+    ScanOp::attachInterface<ScanModel>(*context);
     LoadOp::attachInterface<LoadModel>(*context);
     StoreOp::attachInterface<StoreModel>(*context);
     AtomicAddOp::attachInterface<AtomicAddModel>(*context);

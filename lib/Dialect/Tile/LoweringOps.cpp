@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/Tile/Nest.h"
+#include "tile/Dialect/Tile/TensorCores.h"
 
 using namespace tile;
 
@@ -12,6 +13,47 @@ LogicalResult RequireOp::verify() {
   if (getExtents().empty() || getExtents().size() == 2)
     return success();
   return emitOpError("reports two extents or none");
+}
+
+LogicalResult TensorCoreStepOp::verify() {
+  if (!findTensorCoreFamily(getFamily()))
+    return emitOpError("needs the family 'ampere' or 'hopper'");
+  auto step = dyn_cast<linalg::GenericOp>((*this)->getParentOp());
+  auto fused = step ? dyn_cast<FusedOp>(step->getParentOp()) : nullptr;
+  Block *body = (*this)->getBlock();
+  if (fused && !fused.getLanes() && step.getNumReductionLoops() == 1 &&
+      step.getNumDpsInits() == 1 && getSum() == body->getArguments().back() &&
+      llvm::is_contained(body->back().getOperands(), getResult()) &&
+      llvm::hasNItems(*body, 2))
+    return success();
+  return emitOpError("must be the whole step of a 'tile.fused' that has one "
+                     "accumulator and one reduction loop, in loop order");
+}
+
+LogicalResult ScanOp::verify() {
+  Type input = getInput().getType(), output = getOutput().getType();
+  if (getAxis() >= shapeOf(input).size())
+    return emitOpError("needs an axis below the rank of ") << input;
+  if (getElementTypeOrSelf(input) != getElementTypeOrSelf(output) ||
+      isa<TensorType>(input) != isa<TensorType>(output) ||
+      failed(verifyCompatibleShape(input, output)))
+    return emitOpError("cannot put the sums of ") << input << " in " << output;
+  return success();
+}
+
+void ScanOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (!isa<MemRefType>(getInput().getType()))
+    return;
+  effects.emplace_back(MemoryEffects::Read::get(), &getInputMutable());
+  effects.emplace_back(MemoryEffects::Write::get(), &getOutputMutable());
+}
+
+LogicalResult ReadStatusOp::verify() {
+  MemRefType type = getStatus().getType();
+  if (type.getLayout().isIdentity() && type.getDimSize(0) == 3)
+    return success();
+  return emitOpError("needs a row-major record of three indices");
 }
 
 LogicalResult ScratchOp::verify() {

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tile/Dialect/Tile/TensorCores.h"
 #include "tile/Dialect/Tile/TileOps.h"
 
 using namespace tile;
@@ -86,6 +87,11 @@ static bool isCount(Attribute value) {
   return count && !count.getValue().isNegative();
 }
 
+static bool isFamily(Attribute value) {
+  auto name = dyn_cast<StringAttr>(value);
+  return name && findTensorCoreFamily(name);
+}
+
 static bool isError(Attribute value) {
   auto parts = dyn_cast<ArrayAttr>(value);
   return parts && parts.size() == 3 && isa<StringAttr>(parts[0]) &&
@@ -103,7 +109,7 @@ static constexpr Form kUnit{isOneOf<UnitAttr>, "no value"};
 static constexpr Form kPositions{isOneOf<DenseI64ArrayAttr>,
                                  "an array<i64> of positions"};
 
-static constexpr std::array<Mark, 16> kMarks{{
+static constexpr std::array<Mark, 17> kMarks{{
     {kSharedAttr,
      {isOneOf<memref::AllocOp, memref::AllocaOp>, "an allocation"},
      kUnit},
@@ -129,6 +135,7 @@ static constexpr std::array<Mark, 16> kMarks{{
      {isListOf<isError>, "a list of [message, location, bool]"}},
     {kShapesAttr, kFunction, kUnit},
     {kStreamAttr, kFunction, kUnit},
+    {kTensorCoresAttr, kFunction, {isFamily, "'ampere' or 'hopper'"}},
     {kOutlinedAttr, {isPrivateFunction, "a private function"}, kUnit},
     {kThreadsAttr,
      {isOneOf<ModuleOp, FunctionOpInterface>, "a module or a function"},

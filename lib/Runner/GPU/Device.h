@@ -14,7 +14,8 @@ namespace tile {
 /// for this thread alone.
 class DeviceTurn {
 public:
-  explicit DeviceTurn(bool emulate);
+  /// The emulator acts as a GPU with those tensor cores.
+  explicit DeviceTurn(bool emulate, StringRef tensorCores = "");
   ~DeviceTurn();
 
 private:

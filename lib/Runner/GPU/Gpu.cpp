@@ -3,6 +3,7 @@
 #include "Device.h"
 
 #include "tile/Conversion/Targets.h"
+#include "tile/Dialect/Tile/TensorCores.h"
 #include "tile/Runtime/Emulation.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -13,12 +14,15 @@ static llvm::Error check(int status) {
                      : llvm::createStringError(tileGpuLastError());
 }
 
-/// PTX runs on the chip that it was made for, and on later ones.
-static bool isGpuOlderThan(StringRef name) {
-  const Chip *chip = findChip(name);
+/// PTX runs on the chip that it was made for, and on later ones, but tensor
+/// cores keep their bits only within a family.
+static bool isGpuUnsuited(const CompileOptions &options) {
+  const Chip *chip = findChip(options.chip);
+  const TensorCoreFamily *family = findTensorCoreFamily(options.tensorCores);
   int capability = 0;
-  return chip && tileGpuComputeCapability(&capability) == 0 &&
-         capability < chip->capability;
+  return (chip && tileGpuComputeCapability(&capability) == 0 &&
+          capability < chip->capability) ||
+         (family && tileGpuRequireChip(family->oldest, family->newest) != 0);
 }
 
 bool tile::usesEmulator(const RunOptions &options) {
@@ -27,7 +31,7 @@ bool tile::usesEmulator(const RunOptions &options) {
   DeviceTurn turn(/*emulate=*/false);
   std::array<char, 1> name{};
   return tileGpuDeviceName(name.data(), name.size()) != 0 ||
-         isGpuOlderThan(options.compile.chip);
+         isGpuUnsuited(options.compile);
 }
 
 static llvm::Error callOnDevice(const Jit &jit, Call &call,
@@ -89,10 +93,13 @@ static llvm::Error callOnDevice(const Jit &jit, Call &call,
 /// The emulator serves one thread at a time, and the driver is global.
 static std::mutex driverInUse;
 
-DeviceTurn::DeviceTurn(bool emulate) : lock(driverInUse), emulate(emulate) {
-  if (emulate)
-    tileGpuUseDriverWithExtras(tileEmulatorDriver(),
-                               tileEmulatorDriverExtras());
+DeviceTurn::DeviceTurn(bool emulate, StringRef tensorCores)
+    : lock(driverInUse), emulate(emulate) {
+  if (!emulate)
+    return;
+  tileGpuUseDriverWithExtras(tileEmulatorDriver(), tileEmulatorDriverExtras());
+  const TensorCoreFamily *family = findTensorCoreFamily(tensorCores);
+  tileEmulatorSetCapability((family ? *family : kTensorCoreFamilies[0]).oldest);
 }
 
 DeviceTurn::~DeviceTurn() {
@@ -106,7 +113,7 @@ llvm::Error tile::callWithCopies(const Jit &jit, Call &call) {
 
 llvm::Error tile::callOnGpu(StringRef object, Call &call,
                             const RunOptions &options, RunResult &result) {
-  DeviceTurn turn(usesEmulator(options));
+  DeviceTurn turn(usesEmulator(options), options.compile.tensorCores);
   tileEmulatorSetQuiet(options.quiet);
   std::array<char, 256> name{};
   std::unique_ptr<Jit> jit;

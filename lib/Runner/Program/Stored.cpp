@@ -55,6 +55,7 @@ void StoredProgram::write(function_ref<void(StringRef)> take) const {
                                {"target", llvm::to_underlying(options.target)},
                                {"march", options.march},
                                {"chip", options.chip},
+{"tensorCores", options.tensorCores},
                                {"emulate", options.emulate},
                                {"prints", prints},
                                {"functions", std::move(described)}}));
@@ -106,6 +107,7 @@ llvm::Expected<StoredProgram> StoredProgram::read(StringRef bytes,
   stored.options.target = static_cast<Target>(*fields.getInteger("target"));
   stored.options.march = *fields.getString("march");
   stored.options.chip = *fields.getString("chip");
+  stored.options.tensorCores = *fields.getString("tensorCores");
   stored.options.emulate = *fields.getBoolean("emulate");
   stored.prints = *fields.getBoolean("prints");
   for (const json::Value &each : *fields.getArray("functions")) {

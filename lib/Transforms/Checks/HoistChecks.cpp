@@ -18,7 +18,7 @@ static Operation *firstWork(Block &body) {
   return &*llvm::find_if(body, [](Operation &op) {
     if (isa<RequireOp, cf::AssertOp, memref::LoadOp, LoadOp>(op))
       return false;
-    return op.getNumRegions() != 0 || op.hasTrait<OpTrait::IsTerminator>() ||
+    return op.getNumRegions() != 0 || isa<ScanOp>(op) || op.hasTrait<OpTrait::IsTerminator>() ||
            !isMemoryEffectFree(&op);
   });
 }

@@ -13,6 +13,7 @@
 
 #include "tile/Transforms/Passes.h"
 
+#include "Siblings.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Iterators.h"
@@ -86,14 +87,6 @@ private:
 };
 
 } // namespace
-
-static std::optional<Nest> readFusable(Operation *op) {
-  auto structured = dyn_cast<DestinationStyleOpInterface>(op);
-  if (!structured || !structured.hasPureTensorSemantics() ||
-      !isMemoryEffectFree(op))
-    return std::nullopt;
-  return Nest::read(op);
-}
 
 /// Whether computing a stage again for each use costs less than a buffer.
 static bool isCheap(const Stage &stage) {
@@ -371,6 +364,7 @@ struct FuseEpilogue : tile::impl::FuseEpiloguePassBase<FuseEpilogue> {
     getOperation()->walk(
         [&](Block *block) { BlockFuser(explain).run(*block); });
     eraseDeadOps(getOperation());
+    getOperation()->walk([](Block *block) { fuseSiblings(*block); });
   }
 };
 

@@ -177,11 +177,16 @@ LogicalResult Decomposer::run() {
 namespace {
 
 struct DecomposeInput : tile::impl::DecomposeInputPassBase<DecomposeInput> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(decomposeLoops(module)))
       return signalPassFailure();
-    module.walk(decomposeTileOp);
+    module.walk([&](Operation *op) {
+      if (!keepScans || !isa<CumsumOp>(op))
+        decomposeTileOp(op);
+    });
     SymbolTableCollection symbols;
     WalkResult walk = module.walk([&](Operation *op) -> WalkResult {
       return Decomposer(op, symbols).run();

@@ -322,7 +322,7 @@ struct FreeOrders : tile::impl::FreeOrdersPassBase<FreeOrders> {
                 return each->getNumRegions() == 0 && isMemoryEffectFree(each);
               }))
             Reorderer(op, *nest).run();
-          return WalkResult::skip();
+          return isa<scf::ForallOp>(op) ? WalkResult::advance() : WalkResult::skip();
         });
   }
 };

@@ -1,5 +1,6 @@
 // Makes the calls that a job file lists, and leaves their outcomes in it.
 // job.py writes the file, and the table of kernels that this is linked with.
+// The second argument is the compute capability for the emulator to have.
 
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -149,12 +150,13 @@ static void perform(struct Call *call) {
 
 /// After a crash, a second run goes on from the next call.
 int main(int argc, char **argv) {
-  int file = argc == 2 ? open(argv[1], O_RDWR) : -1;
+  int file = argc == 3 ? open(argv[1], O_RDWR) : -1;
   off_t size = lseek(file, 0, SEEK_END);
   char *job = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   demand(job != MAP_FAILED, "cannot map the job");
 #ifdef ON_EMULATOR
-  tileGpuUseDriver(tileEmulatorDriver());
+  tileGpuUseDriverWithExtras(tileEmulatorDriver(), tileEmulatorDriverExtras());
+  tileEmulatorSetCapability(atoi(argv[2]));
 #endif
   for (char *next = job; next < job + size;) {
     struct Call *call = (struct Call *)next;

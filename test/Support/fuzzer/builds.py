@@ -103,7 +103,7 @@ class Build:
         job.write_bytes(b"".join(records))
         outputs = []
         while len(outputs) < len(calls):
-            command = [*self.emulator(vlen), folder / "program", job]
+            command = [*self.emulator(vlen), folder / "program", job, "90" if "hopper" in self.flags else "80"]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=folder)
             if "\f" not in done.stdout:
                 raise RuntimeError(f"the driver does not start: {done.stderr}")
@@ -143,7 +143,7 @@ def refusal(message):
     return Failure(f"the compiler refuses it ({error[1].strip()})" if error else "the compiler crashes", message)
 
 
-def builds_for(batch, has_tile_numerics, everything=False):
+def builds_for(batch, has_tile_numerics, tensor_cores, everything=False):
     """Each target once, and at most one of them unfused, with options that vary with the batch."""
     rng = random.Random(batch)
     vlens = VLENS if everything else (VLENS[0], rng.choice(VLENS[1:]))
@@ -162,17 +162,19 @@ def builds_for(batch, has_tile_numerics, everything=False):
             return Build("rvv", flags.replace("_zvfbfmin", ""), vlens)
         return Build("rvv", flags, vlens, halves_strips)
 
+    chip = rng.choice(["sm_80"] if tensor_cores else ["sm_80", "sm_90", "sm_120"])
     builds, unfused = [], rng.choice(["rvv", "host", "neon", "reference", "nvvm", None])
     options_of = {
         "rvv": "",
         "host": rng.choice(["", "--march=native", "--march=native", *HOST_MARCHES]) + threads(),
         "neon": threads(),
         "reference": threads(),
-        "nvvm": f"--chip={rng.choice(['sm_80', 'sm_90', 'sm_120'])}",
+        "nvvm": f"--chip={chip}",
     }
     for target, flags in options_of.items():
         for fusion in ("", "--no-fuse") if everything else ["--no-fuse" * (target == unfused)]:
             options = fusion + " --numerics=tile" * has_tile_numerics
+            options += f" --tensor-cores={tensor_cores}" * bool(tensor_cores)
             builds.append(rvv(options) if target == "rvv" else Build(target, f"{flags} {options}"))
     if rng.random() < 0.5:
         chosen = rng.choice([0, *range(len(builds))])

@@ -66,6 +66,7 @@ class Generator(BufferStatements, ControlStatements, RowStatements, UpstreamStat
     def __init__(self, seed, kinds):
         super().__init__(seed)
         self.kinds, self.program.has_tile_numerics = kinds, has_tile_numerics(seed)
+        self.program.tensor_cores = tensor_cores(seed)
         self.extents = [self.pick(SMALL * 2 + MEDIUM * 2 + LARGE[:4] + [0, 0]) for _ in range(3)]
         if self.chance(0.15):
             # Unit and equal extents give indexing maps their special cases.
@@ -311,6 +312,10 @@ class Generator(BufferStatements, ControlStatements, RowStatements, UpstreamStat
 
 def has_tile_numerics(seed):
     return seed // BATCH % 4 == 2
+
+
+def tensor_cores(seed):
+    return {1: "ampere", 5: "hopper"}.get(seed // BATCH % 8, "")
 
 
 def generate(seed, kinds=None):

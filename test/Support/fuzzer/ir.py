@@ -228,6 +228,7 @@ class Frame:
     printed: str = ""
     failed: bool = False
     has_tile_numerics: bool = False
+    tensor_cores: str = ""
 
 
 class Printer:
@@ -300,6 +301,8 @@ class Printer:
 class Program(Block):
     # Whether it is evaluated, and must be compiled, with --numerics=tile.
     has_tile_numerics = False
+    # The same for the family of --tensor-cores.
+    tensor_cores = ""
 
     def check(self):
         require(all(min(t.shape, default=0) >= 0 and t.kind != "memref" for t in self.retype()))
@@ -321,7 +324,7 @@ class Program(Block):
         return "\n".join([*out.globals, head, *out.lines, "}\n"]), out.arguments
 
     def evaluate(self):
-        frame = Frame(has_tile_numerics=self.has_tile_numerics)
+        frame = Frame(has_tile_numerics=self.has_tile_numerics, tensor_cores=self.tensor_cores)
         try:
             self.run(frame)
         except CallFailed:

@@ -220,6 +220,11 @@ class Gather(AlongAxis):
 class Matmul(TileOp):
     name, compute = "matmul", staticmethod(numerics.matmul)
 
+    def run(self, frame, a, *others):
+        if frame.tensor_cores and numerics.NAMES[a.dtype] in ("f16", "bf16"):
+            return [numerics.tensor_core_matmul(frame.tensor_cores, a, *others)]
+        return super().run(frame, a, *others)
+
     def infer(self, a, b, acc=None):
         require_tiles(a, b)
         require(a.rank > 1 and b.rank > 1 and a.shape[-1] == b.shape[-2])

@@ -37,6 +37,8 @@ constexpr llvm::StringLiteral kErrorsAttr = "tile.errors";
 constexpr llvm::StringLiteral kShapesAttr = "tile.shapes";
 /// On a function: its last parameter is a CUDA stream.
 constexpr llvm::StringLiteral kStreamAttr = "tile.stream";
+/// On a function: its GPU kernels need tensor cores of this family.
+constexpr llvm::StringLiteral kTensorCoresAttr = "tile.tensor_cores";
 /// On a function: it holds loops of a kernel, and has no C interface.
 constexpr llvm::StringLiteral kOutlinedAttr = "tile.outlined";
 /// On an argument or result: its integers are unsigned in the C interface.

@@ -98,6 +98,108 @@ def Tile_RequireOp : Tile_Op<"require", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
+def Tile_TensorCoreStepOp : Tile_Op<"tensor_core_step", [Pure, AllTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "The step of a matmul that has the arithmetic of tensor cores";
+  let description = [{
+    Made by lowering under `--tensor-cores`. It is the whole step of a `tile.fused`
+    with one reduction loop, and says that the products are added in groups, as
+    that [family](numerics.md#tensor-cores) adds them.
+
+    ```mlir
+    func.func @product(%a: memref<16xf16>, %b: memref<16xf16>, %r: memref<f32>) {
+      %zero = arith.constant 0.0 : f32
+      tile.fused ins(%a, %b : memref<16xf16>, memref<16xf16>) outs(%r : memref<f32>) {
+      ^bb0(%x: memref<16xf16>, %y: memref<16xf16>, %out: memref<f32>, %acc: memref<f32>):
+        linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []}
+            outs(%acc : memref<f32>) {
+        ^bb0(%unused: f32):
+          linalg.yield %zero : f32
+        }
+        linalg.generic {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>],
+                        iterator_types = ["reduction"]}
+            ins(%x, %y : memref<16xf16>, memref<16xf16>) outs(%acc : memref<f32>) {
+        ^bb0(%lhs: f16, %rhs: f16, %sum: f32):
+          %next = tile.tensor_core_step "hopper" %lhs, %rhs, %sum : f16
+          linalg.yield %next : f32
+        }
+        linalg.generic {indexing_maps = [affine_map<() -> ()>, affine_map<() -> ()>], iterator_types = []}
+            ins(%acc : memref<f32>) outs(%out : memref<f32>) {
+        ^bb0(%sum: f32, %unused: f32):
+          linalg.yield %sum : f32
+        }
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$family, AnyTypeOf<[F16, BF16]>:$lhs,
+                       AnyTypeOf<[F16, BF16]>:$rhs, F32:$sum);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$family $lhs `,` $rhs `,` $sum attr-dict `:` type($lhs)";
+  let hasVerifier = 1;
+}
+
+def Tile_ScanOp : Tile_Op<"scan", [
+    DestinationStyleOpInterface, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "A cumulative sum into a given array";
+  let description = [{
+    Made from `tile.cumsum` for a GPU, and has its order. It takes tensors or buffers.
+
+    ```mlir
+    func.func @running(%x: memref<4x?xf32>, %sums: memref<4x?xf32>) {
+      tile.scan %x into %sums axis 1 : memref<4x?xf32>, memref<4x?xf32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Array:$input, Tile_Array:$output, I64Attr:$axis);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+  let assemblyFormat = [{
+    $input `into` $output `axis` $axis attr-dict `:` type($input) `,` type($output)
+    (`->` type($result)^)?
+  }];
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ErrorCodeOp : Tile_Op<"error_code", [NoMemoryEffect]> {
+  let summary = "The code that a call returns for a message";
+  let description = [{
+    Made for a check in a GPU kernel, which leaves the code in a status record.
+    With `extents`, the check leaves two of those too.
+
+    ```mlir
+    func.func @code() -> i64 {
+      %code = tile.error_code "the lengths differ" extents
+      return %code : i64
+    }
+    ```
+  }];
+  let arguments = (ins StrAttr:$message, UnitAttr:$extents);
+  let results = (outs I64:$code);
+  let assemblyFormat = "$message (`extents` $extents^)? attr-dict";
+}
+
+def Tile_ReadStatusOp : Tile_Op<"read_status", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Fails the call if one of its GPU kernels has failed";
+  let description = [{
+    It waits for the stream, and reads an error code and two extents from the device.
+    The caller may put off the one that is `last`.
+
+    ```mlir
+    func.func @end(%status: memref<3xindex>) {
+      tile.read_status %status last : memref<3xindex>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins MemRefRankOf<[Index], [1]>:$status, UnitAttr:$last);
+  let assemblyFormat = "$status (`last` $last^)? attr-dict `:` type($status)";
+  let hasVerifier = 1;
+}
+
 def Tile_WindowOp : Tile_Op<"window", [Pure, ViewLikeOpInterface]> {
   let summary = "A view of a buffer that may hang over its edges";
   let description = [{

@@ -20,6 +20,7 @@ class Keywords(TypedDict, total=False):
     march: str
     mtune: str
     chip: str
+    tensor_cores: Literal["ampere", "hopper"]
     name: str
     symbol_prefix: str
     schedule: str
@@ -42,6 +43,7 @@ class Options:
     march: str = ""
     mtune: str = ""
     chip: str = "sm_80"
+    tensor_cores: str = ""
     name: str = ""
     symbol_prefix: str = ""
     schedule: str = ""
@@ -78,6 +80,7 @@ class Options:
         options.set_march(self.march)
         options.set_mtune(self.mtune)
         options.set_chip(self.chip)
+        options.set_tensor_cores(self.tensor_cores)
         options.set_name(self.name)
         options.set_symbol_prefix(self.symbol_prefix)
         options.set_schedule(*_parse_schedule(self.schedule))

@@ -1,7 +1,6 @@
 #include "Block.h"
 
 #include "Fiber.h"
-#include "Traffic.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -16,16 +15,28 @@ namespace {
 /// may go on to barriers without it.
 enum class State : uint8_t { Ready, AtShuffle, AtBarrier, Returned, Exited };
 
+/// What cp.async has read, and will write when the thread waits for it.
+struct Copy {
+  char *to;
+  uint32_t bytes;
+  std::array<char, 16> contents;
+  uint64_t group;
+};
+
 struct Thread {
   Fiber fiber;
   State state = State::Ready;
-  uint32_t site = 0, offered = 0, distance = 0, received = 0;
+  uint32_t site = 0;
+  Offer offer{};
+  std::deque<Copy> copies;
+  uint64_t groups = 0;
 };
 
 struct Block {
   const Launch *launch = nullptr;
   uint32_t index = 0, current = 0;
   std::deque<Thread> threads;
+  Offers offers{};
   RaceDetector races;
   WarpTraffic traffic;
   std::string fault;
@@ -86,11 +97,8 @@ void Block::runWarp(uint32_t first, uint32_t end) {
       traffic.flush(*launch->counts);
     if (!gathered(first, end, State::AtShuffle, "shuffle"))
       return;
-    for (uint32_t i = first; i < end; ++i) {
-      uint32_t partner = i ^ threads[i].distance;
-      threads[i].received =
-          threads[partner >= first && partner < end ? partner : i].offered;
-    }
+    for (uint32_t i = first; i < end; ++i)
+      offers[i - first] = threads[i].offer;
   }
 }
 
@@ -105,6 +113,7 @@ void Block::run() {
   for (uint32_t i = 0; i < launch->threads; ++i) {
     threads[i].fiber.reset(runThread);
     threads[i].state = State::Ready;
+    threads[i].copies.clear();
   }
   races.startBlock(launch->sharedBytes);
   do {
@@ -134,11 +143,59 @@ void tileEmulatorBarrier(uint32_t site) {
 
 void tileEmulatorExit() { block.stopAt(State::Exited, 0); }
 
-uint32_t tileEmulatorShuffle(uint32_t value, uint32_t distance, uint32_t site) {
-  block.running().offered = value;
-  block.running().distance = distance;
+uint32_t tile::emulator::currentLane() { return block.current % kWarpSize; }
+
+int tile::emulator::currentCapability() { return block.launch->capability; }
+
+const Offers &tile::emulator::shareWithWarp(const Offer &offer, uint32_t site) {
+  block.running().offer = offer;
   block.stopAt(State::AtShuffle, site);
-  return block.running().received;
+  return block.offers;
+}
+
+uint32_t tileEmulatorShuffle(uint32_t value, uint32_t distance, uint32_t site) {
+  const Offers &offers = shareWithWarp({value}, site);
+  bool hasPartner = distance < kWarpSize &&
+                    (block.current ^ distance) < block.launch->threads;
+  return hasPartner ? offers[currentLane() ^ distance][0] : value;
+}
+
+static void checkForRace(const char *address, uint32_t bytes, uint32_t kind) {
+  auto offset = static_cast<uint32_t>(address - tileEmulatorShared);
+  int other = block.races.access(offset, bytes, static_cast<TileAccess>(kind),
+                                 static_cast<int>(block.current));
+  if (other >= 0)
+    block.breakRule("races with thread " + std::to_string(other) + " at byte " +
+                    std::to_string(offset) + " of shared memory");
+}
+
+/// A card may write at any time until the wait, so the copy counts as a store
+/// at both ends, and leaves garbage in between.
+void tileEmulatorCopy(char *to, const char *from, uint32_t bytes,
+                      uint32_t known, uint32_t site) {
+  tileEmulatorAccess(to, bytes, bytes, TileStore, site);
+  Copy copy{to, bytes, {}, block.running().groups};
+  if (known != 0) {
+    if (!block.launch->memory->allows(from, known, /*writes=*/false))
+      block.breakRule("started a copy from outside global memory");
+    tileEmulatorAccess(from, known, bytes, TileLoad, site + 1);
+    std::memcpy(copy.contents.data(), from, known);
+  }
+  std::memset(to, kGarbage, bytes);
+  block.running().copies.push_back(copy);
+}
+
+void tileEmulatorCommitCopies() { ++block.running().groups; }
+
+void tileEmulatorAwaitCopies(uint32_t groupsLeft) {
+  Thread &thread = block.running();
+  while (!thread.copies.empty() &&
+         thread.copies.front().group + groupsLeft < thread.groups) {
+    const Copy &copy = thread.copies.front();
+    checkForRace(copy.to, copy.bytes, TileStore);
+    std::memcpy(copy.to, copy.contents.data(), copy.bytes);
+    thread.copies.pop_front();
+  }
 }
 
 void tileEmulatorAccess(const char *address, uint32_t bytes, uint32_t alignment,
@@ -160,13 +217,7 @@ void tileEmulatorAccess(const char *address, uint32_t bytes, uint32_t alignment,
                : !launch.memory->allows(address, bytes, kind != TileLoad))
     return block.breakRule(describe("an out-of-bounds"));
   if (isShared)
-    if (int other =
-            block.races.access(offset, bytes, static_cast<TileAccess>(kind),
-                               static_cast<int>(block.current));
-        other >= 0)
-      return block.breakRule("races with thread " + std::to_string(other) +
-                             " at byte " + std::to_string(offset) +
-                             " of shared memory");
+    checkForRace(address, bytes, kind);
 
   TileEmulatorCounts *counts = launch.counts;
   if (!counts)

@@ -21,6 +21,7 @@ struct Device {
   GlobalMemory memory;
   TileEmulatorCounts *counts = nullptr;
   bool isQuiet = false;
+  int capability = 80;
   std::map<void *, Kernel> kernels;
   /// Its address is every stream that the runtime makes for itself.
   char ownStream = 0;
@@ -136,7 +137,8 @@ static int launchKernel(void *kernel, unsigned gridX, unsigned gridY,
                 sharedBytes,
                 &device.memory,
                 device.counts,
-                device.isQuiet};
+                device.isQuiet,
+ device.capability};
   // Blocks may run in any order; backwards shows up code that assumes one.
   for (uint32_t index = gridX; index-- > 0;)
     if (std::string fault = runBlock(launch, index); !fault.empty())
@@ -226,6 +228,11 @@ static TileGpuDriverExtras createExtras() {
     return give<void *>(stream, &device.ownStream);
   };
   extras.streamDestroy = [](void *) { return 0; };
+  extras.deviceGetAttribute = [](int *value, int attribute, int) {
+    return give(value, attribute == TileDriverCapabilityMajor
+                           ? device.capability / 10
+                           : device.capability % 10);
+  };
   return extras;
 }
 
@@ -235,5 +242,7 @@ const TileGpuDriverExtras *tileEmulatorDriverExtras() {
 }
 
 void tileEmulatorCount(TileEmulatorCounts *counts) { device.counts = counts; }
+
+void tileEmulatorSetCapability(int capability) { device.capability = capability; }
 
 void tileEmulatorSetQuiet(int isQuiet) { device.isQuiet = isQuiet != 0; }

@@ -1,6 +1,8 @@
 """From a function of tensors to MLIR, through torch.export and torch-mlir."""
 
 import itertools
+import os
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -59,6 +61,14 @@ def _check_is_pure(program: ExportedProgram) -> None:
             )
 
 
+def _point_at_callers(program: ExportedProgram) -> None:
+    """An error should name the line that uses a layer of PyTorch's, not that layer's own source."""
+    for node in program.graph.nodes:
+        frames = re.split(r'(?=File ")', node.meta.get("stack_trace") or "")
+        if outside := [frame for frame in frames[1:] if not frame.startswith(f'File "{torch.__path__[0]}{os.sep}')]:
+            node.meta["stack_trace"] = "".join(outside)
+
+
 def export(
     owner: torch.nn.Module,
     call: Callable[..., tuple[list[Any], bytes]],
@@ -86,6 +96,7 @@ def export(
             described = _describe(program, call.__dict__["template"])
             program = program.run_decompositions(table)
         _check_is_pure(program)
+        _point_at_callers(program)
         for spec in program.graph_signature.input_specs:
             # torch-mlir looks for a buffer only in the state dict.
             if spec.kind is InputKind.BUFFER and not spec.persistent:

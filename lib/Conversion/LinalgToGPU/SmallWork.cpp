@@ -1,37 +1,13 @@
-// A loop whose every step is less work than a launch runs inside one kernel, as
-// a grid of one block.
+// Ops that are each less work than a launch run inside one kernel, as a grid of
+// one block: a loop of them, or several in a row.
 
 #include "Emitters.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
-#include "tile/Dialect/Tile/TileOps.h"
-#include "tile/Transforms/Extents.h"
 
 using namespace tile;
 using namespace tile::nvvm;
-
-/// A block does this many iterations in about the time of a launch.
-static constexpr uint64_t kMostIterations = 64 * kBlockSize;
-
-std::optional<int64_t> nvvm::upperBoundOf(Value extent) {
-  return ValueBoundsConstraintSet::computeConstantBound(
-      presburger::BoundType::UB, extent, nullptr, /*closedUB=*/true);
-}
-
-static bool isSmall(const Nest &nest) {
-  uint64_t count = 1;
-  for (unsigned loop : llvm::seq(nest.numLoops())) {
-    auto [array, dim] = nest.extentSource(loop);
-    auto [value, number] = traceExtent(array, dim);
-    std::optional<int64_t> most = number;
-    if (value)
-      most = value.getType().isIndex() ? upperBoundOf(value) : std::nullopt;
-    count = llvm::SaturatingMultiply<uint64_t>(count, most.value_or(INT64_MAX));
-  }
-  return count <= kMostIterations;
-}
 
 static bool suitsOneBlock(Operation *loop) {
   if (!llvm::all_of(loop->getResultTypes(),
@@ -43,17 +19,50 @@ static bool suitsOneBlock(Operation *loop) {
         isa<memref::LoadOp, memref::StoreOp, linalg::LinalgOp, FusedOp>(op);
     if (isa<linalg::LinalgOp, FusedOp>(op)) {
       std::optional<Nest> nest = Nest::read(op);
-      return nest && isSmall(*nest) ? WalkResult::skip()
+      return nest && isWorkOfOneBlock(*nest) ? WalkResult::skip()
                                     : WalkResult::interrupt();
     }
     bool isAllocation = isa<memref::AllocOp, memref::AllocaOp>(op);
     bool staysOnHost =
-        isa<scf::ForallOp, PrintOp, memref::GetGlobalOp>(op) ||
+        isa<scf::ForallOp, ScanOp, PrintOp, memref::GetGlobalOp>(op) ||
         (isAllocation && op->getNumOperands() != 0) ||
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
     return staysOnHost ? WalkResult::interrupt() : WalkResult::advance();
   });
   return usesDevice && !walk.wasInterrupted();
+}
+
+static void moveIntoGrid(ArrayRef<Operation *> ops) {
+  ScalarBuilder b(ops.back());
+  auto grid = b.make<scf::ForallOp>(ArrayRef<OpFoldResult>(b.getIndexAttr(1)),
+                                    ValueRange(), std::nullopt);
+  for (Operation *op : ops)
+    op->moveBefore(grid.getTerminator());
+}
+
+static bool isTiny(Operation *op) {
+  std::optional<Nest> nest = Nest::read(op);
+  return isa<memref::StoreOp>(op) ||
+         (nest && op->getNumResults() == 0 && isWorkOfOneBlock(*nest));
+}
+
+static void gatherSequences(Block &block) {
+  SmallVector<Operation *> sequence;
+  for (Operation &op : block) {
+    if (isTiny(&op)) {
+      sequence.push_back(&op);
+      continue;
+    }
+    if (!op.hasTrait<OpTrait::IsTerminator>() && op.getNumRegions() == 0 &&
+        (isMemoryEffectFree(&op) || isa<memref::AllocOp, memref::AllocaOp>(op)))
+      continue;
+    if (sequence.size() > 1)
+      moveIntoGrid(sequence);
+    sequence.clear();
+    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+      for (Region &region : op.getRegions())
+        llvm::for_each(region, gatherSequences);
+  }
 }
 
 static void wrapInGrid(Operation *loop) {
@@ -68,16 +77,14 @@ static void wrapInGrid(Operation *loop) {
     if (buffer)
       result.replaceAllUsesWith(after.make<memref::LoadOp>(buffer));
   }
-  auto grid = b.make<scf::ForallOp>(ArrayRef<OpFoldResult>(b.getIndexAttr(1)),
-                                    ValueRange(), std::nullopt);
-  loop->moveBefore(grid.getTerminator());
+  moveIntoGrid(loop);
   b.setInsertionPointAfter(loop);
   for (auto [result, buffer] : llvm::zip(loop->getResults(), buffers))
     if (buffer)
       b.make<memref::StoreOp>(result, buffer);
 }
 
-void nvvm::gatherSmallLoops(func::FuncOp function) {
+void nvvm::gatherSmallWork(func::FuncOp function) {
   SmallVector<Operation *> loops;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<scf::ForOp, scf::WhileOp>(op) && suitsOneBlock(op)) {
@@ -88,4 +95,5 @@ void nvvm::gatherSmallLoops(func::FuncOp function) {
                                                         : WalkResult::skip();
   });
   llvm::for_each(loops, wrapInGrid);
+  llvm::for_each(function.getBody(), gatherSequences);
 }
