@@ -101,7 +101,8 @@ static llvm::Expected<int> callEntry(StringRef object) {
 }
 
 /// A failure goes unreported: the ops then stay, and fail where they stand.
-static bool evaluate(ModuleOp kernel, ArrayRef<const void *> pointers, const CompileOptions &options) {
+static bool evaluate(ModuleOp kernel, ArrayRef<const void *> pointers,
+                     const CompileOptions &options) {
   ScopedDiagnosticHandler silence(kernel.getContext(), [](Diagnostic &) {});
   std::unique_ptr<Compilation> compilation =
       Compilation::create(kernel, options);

@@ -23,7 +23,8 @@ static void buildInput(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createCheckInputPass());
   module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
-  module.addPass(createDecomposeInputPass({/*keepScans=*/options.target == Target::NVVM}));
+  module.addPass(
+      createDecomposeInputPass({/*keepScans=*/options.target == Target::NVVM}));
   module.addPass(createShareWeightsPass());
   addToFunctions(module, createZeroUndefinedPass());
   if (options.seedBias)

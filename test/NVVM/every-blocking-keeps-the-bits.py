@@ -27,11 +27,17 @@ func.func @f(%a: tensor<{0}x{2}x{3}>, %b: tensor<{2}x{1}x{3}>) -> tensor<{0}x{1}
   return %r : tensor<{0}x{1}x{4}>
 }}"""
 for element, total in (("bf16", "f32"), ("i8", "i32"), ("f32", "f32")):
-    for m, n, k in ((2, 64, 176), (33, 35, 37), (640, 624, 16), (1264, 1248, 16))[: 2 if element == "f32" else 4]:
+    for m, n, k in ((2, 64, 176), (33, 35, 37), (640, 624, 16), (1264, 1248, 16))[
+        : 2 if element == "f32" else 4
+    ]:
         a, b = kernels.random(rng, (m, k), element), kernels.random(rng, (k, n), element)
         source, flags = PRODUCT.format(m, n, k, element, total), "--target=nvvm --tensor-cores=hopper"
         [got], printed = kernels.run(source, [a, b], 1, f"{flags} --stats")
         assert "bank conflicts: 0\n" in printed and "launches: 1\n" in printed, printed
         rows = slice(0, m, 1 + m // 50)
-        want = numerics.tensor_core_matmul("hopper", a[rows], b) if element == "bf16" else numerics.matmul(a[rows], b)
+        want = (
+            numerics.tensor_core_matmul("hopper", a[rows], b)
+            if element == "bf16"
+            else numerics.matmul(a[rows], b)
+        )
         assert not numerics.difference(got[rows], want), (element, m, n, k)

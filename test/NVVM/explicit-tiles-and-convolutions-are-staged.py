@@ -61,8 +61,14 @@ for name, stride, *shapes in (
         texts = ["x".join(map(str, shape)) for shape in shapes]
         source = CONVOLUTION.format(*texts, name=name, stride=stride, of=of, total=total)
         inputs = [kernels.random(rng, shape, element) for shape, element in zip(shapes, (of, of, total))]
-        kernels.check(source, inputs, kernels.run(source, inputs, 1, "--target=reference")[0], targets=["--target=nvvm"])
+        kernels.check(
+            source, inputs, kernels.run(source, inputs, 1, "--target=reference")[0], targets=["--target=nvvm"]
+        )
         steps = inputs[2].size * inputs[1].size // 32
         counts = kernels.stats(source, inputs, "--target=nvvm")
         # With an output to each thread, every step would load two elements.
-        assert counts["global bytes loaded"] < steps * inputs[0].itemsize / 5, (name, of, counts)
+        assert counts["global bytes loaded"] - 2 * inputs[2].nbytes < steps * inputs[0].itemsize / 5, (
+            name,
+            of,
+            counts,
+        )

@@ -23,7 +23,9 @@ func.func @f(%a: tensor<?x?xT>, %b: tensor<?x?xT>) -> tensor<?x?xSUM> {
 
 def assemble(source, chip, *flags):
     """The kernels' SASS."""
-    ptx.write_text(kernels.tool("tile-compile", "-", "--target=nvvm", f"--chip={chip}", *flags, source=source))
+    ptx.write_text(
+        kernels.tool("tile-compile", "-", "--target=nvvm", f"--chip={chip}", *flags, source=source)
+    )
     kernels.tool("ptxas", f"-arch={chip}", "--warn-on-spills", "-Werror", ptx, "-o", cubin, source="")
     return kernels.tool("nvdisasm", "--print-code", cubin, source="")
 
@@ -50,12 +52,16 @@ for chip in ("sm_80", "sm_90", "sm_100"):
             source = kernels.tool("tile-opt", "--tile-vjp=func=loss wrt=2,3,4", source=source)
         sass = assemble(source, chip)
         if example.stem == "linear" and chip != "sm_100":
-            # One loop is for aligned operands, and the other for the rest.
+            # One kernel is for aligned operands, and the other for the rest.
             lengths = [len(loop) for loop in innermost_loops(sass) if loop.count("FFMA") == 512]
             assert len(lengths) == 2 and 512 / max(lengths) >= 0.85, (chip, lengths)
             assert max(map(int, re.findall(r"\bR(\d+)", sass))) < 128
 
-    for element, total, instruction in (("f16", "f32", "HMMA"), ("bf16", "f32", "HMMA"), ("i8", "i32", "IMMA")):
+    for element, total, instruction in (
+        ("f16", "f32", "HMMA"),
+        ("bf16", "f32", "HMMA"),
+        ("i8", "i32", "IMMA"),
+    ):
         family = "ampere" if chip == "sm_80" else "hopper"
         sass = assemble(PRODUCT.replace("T", element).replace("SUM", total), chip, f"--tensor-cores={family}")
         assert instruction in sass and "LDSM" in sass and "LDGSTS" in sass, (chip, element)

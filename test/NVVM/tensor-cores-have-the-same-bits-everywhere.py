@@ -38,7 +38,10 @@ a, b, c = np.full((1, 8), 2**-12, "f2"), np.full((8, 1), 2**-13, "f2"), np.ones(
 assert check(PRODUCT, "ampere", a, b, c) == 1 and check(PRODUCT, "hopper", a, b, c) == 1 + 2**-22
 
 for family, element in (("ampere", "f16"), ("hopper", "bf16")):
-    a, b, c = (scattered(shape, of, (-6, 6)) for shape, of in (((19, 41), element), ((41, 35), element), ((19, 35), "f32")))
+    a, b, c = (
+        scattered(shape, of, (-6, 6))
+        for shape, of in (((19, 41), element), ((41, 35), element), ((19, 35), "f32"))
+    )
     assert numerics.difference(check(PRODUCT, family, a, b, c, kernels.TARGETS), numerics.matmul(a, b, c))
     check(UPSTREAM, family, a[:5, :19], b[:19, :7], c[:5, :7])
 
@@ -49,7 +52,11 @@ for family, element, factors, sums in (
     ("hopper", "f16", (-25, -13), (-50, -30)),
     ("ampere", "bf16", (58, 65), (120, 126)),
 ):
-    a, b, c = scattered((16, 24), element, factors), scattered((24, 32), element, factors), scattered((16, 32), "f32", sums)
+    a, b, c = (
+        scattered((16, 24), element, factors),
+        scattered((24, 32), element, factors),
+        scattered((16, 32), "f32", sums),
+    )
     a[-3:, 9] = numerics.cast(np.float32([np.inf, -np.inf, np.nan]), a.dtype)
     check(PRODUCT, family, a, b, c)
 
@@ -66,8 +73,14 @@ func.func @f(%x: tensor<24x3xf16>) -> (tensor<1x1xf32>, tensor<2x3xf32>, tensor<
   return %folded, %p, %d : tensor<1x1xf32>, tensor<2x3xf32>, tensor<3xf32>
 }"""
 x = scattered((24, 3), "f16", (-12, 6))
-expected = [np.float32([[1 + 2**-23]]), numerics.tensor_core_matmul("hopper", np.full((2, 24), 3, "f2"), x), numerics.dot(x, x, 0)]
+expected = [
+    np.float32([[1 + 2**-23]]),
+    numerics.tensor_core_matmul("hopper", np.full((2, 24), 3, "f2"), x),
+    numerics.dot(x, x, 0),
+]
 kernels.check(OTHERS, [x], expected, "--tensor-cores=hopper", FEW)
 
 kernels.refuses(OTHERS, [x], "unknown tensor cores 'volta'", "--tensor-cores=volta", FEW)
-kernels.refuses(OTHERS, [x], "no GPU from sm_90 on has ampere's", "--tensor-cores=ampere --chip=sm_90", FEW[1:])
+kernels.refuses(
+    OTHERS, [x], "no GPU from sm_90 on has ampere's", "--tensor-cores=ampere --chip=sm_90", FEW[1:]
+)

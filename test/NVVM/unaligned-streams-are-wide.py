@@ -16,7 +16,13 @@ func.func @f(%a: !all, %b: !all, %c: !all, %i: index, %j: index, %k: index, %n: 
   return
 }"""
 rng = np.random.default_rng(0)
-for element, starts in (("f32", (1, 0, 0)), ("f32", (0, 1, 3)), ("f64", (1, 0, 1)), ("f16", (7, 4, 1)), ("i8", (3, 14, 5))):
+for element, starts in (
+    ("f32", (1, 0, 0)),
+    ("f32", (0, 1, 3)),
+    ("f64", (1, 0, 1)),
+    ("f16", (7, 4, 1)),
+    ("i8", (3, 14, 5)),
+):
     n = 4001
     a, b, c = (kernels.random(rng, start + n, element) for start in starts)
     inputs = [a, b, c, *np.int64([*starts, n])]
@@ -24,5 +30,9 @@ for element, starts in (("f32", (1, 0, 0)), ("f32", (0, 1, 3)), ("f64", (1, 0, 1
     c[-n:] = numerics.binary("add", a[-n:], b[-n:])
     assert not numerics.difference(got, c), (element, starts)
     counts = kernels.counts_in(printed)
-    narrow = counts["global bytes loaded"] + counts["global bytes stored"] - counts["global bytes in wide accesses"]
+    narrow = (
+        counts["global bytes loaded"]
+        + counts["global bytes stored"]
+        - counts["global bytes in wide accesses"]
+    )
     assert narrow <= 3 * 4 * 16, (element, starts, counts)

@@ -19,7 +19,9 @@ from fuzzer.shrink import shrink
 def try_seeds(seeds, args, cache):
     """The first failure of each program that has one, as (seed, build, failure)."""
     cases, found = {Case(generate(seed, args.only), f"f{seed}"): seed for seed in seeds}, []
-    for build in builds_for(seeds[0] // BATCH, has_tile_numerics(seeds[0]), tensor_cores(seeds[0]), args.every_build):
+    for build in builds_for(
+        seeds[0] // BATCH, has_tile_numerics(seeds[0]), tensor_cores(seeds[0]), args.every_build
+    ):
         if cases and build.target in (args.target or [build.target]):
             found += [(cases.pop(case), *rest) for case, rest in build.failures(list(cases), cache).items()]
     return sorted(found, key=lambda each: each[0])

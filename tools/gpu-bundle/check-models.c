@@ -25,13 +25,14 @@ static void checkRows(int64_t m, int64_t n) {
 static void checkAttention(int64_t queries, int64_t keys, int64_t width) {
   Buffer *q = floats(queries * width), *k = floats(keys * width),
          *v = floats(keys * width), *r = floats(queries * width);
-  CHECK(attention, at(q), queries, width, at(k), keys, width, at(v), keys, width,
-        0.2F, at(r), queries, width);
+  CHECK(attention, at(q), queries, width, at(k), keys, width, at(v), keys,
+        width, 0.2F, at(r), queries, width);
 }
 
 static void checkConvolution(int64_t n, int64_t in, int64_t out, int64_t side) {
   Buffer *x = floats(n * in * (side + 2) * (side + 2)),
-         *filters = floats(out * in * 9), *start = floats(n * out * side * side),
+         *filters = floats(out * in * 9),
+         *start = floats(n * out * side * side),
          *r = floats(n * out * side * side);
   CHECK(convolve, at(x), n, in, side + 2, side + 2, at(filters), out, in,
         at(start), n, out, side, side, at(r), n, out, side, side);

@@ -86,7 +86,8 @@ static void timeStreams(const float *x, const float *y, float *r) {
   for (int64_t n : {1024, 4096}) {
     int64_t m = kCount / n;
     std::printf("Rows of %d:\n", static_cast<int>(n));
-    stream("softmax", 2, [&] { return nvvm_softmax(x, m, n, r, m, n, nullptr); });
+    stream("softmax", 2,
+           [&] { return nvvm_softmax(x, m, n, r, m, n, nullptr); });
     stream("layer norm", 2, [&] {
       return nvvm_layer_norm(x, m, n, y, n, y, n, r, m, n, nullptr);
     });
@@ -152,33 +153,35 @@ static void timeMatmuls(const float *x, const float *y, float *r) {
     std::printf("%-32s %6.1f TOP/s, %3.0f%% of cuBLAS's %.1f\n", name,
                 teraops / ours, 100 * theirs / ours, teraops / theirs);
   };
-  compareNarrow("tensor cores, i8", CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 1,
-                [&] {
-                  auto *sums = reinterpret_cast<int32_t *>(r);
-                  return nvvm_matmul_i8(reinterpret_cast<const int8_t *>(a), n, n,
-                                        reinterpret_cast<const int8_t *>(b), n, n,
-                                        reinterpret_cast<const int32_t *>(x), n, n,
-                                        sums, n, n, nullptr);
-                });
+  compareNarrow(
+      "tensor cores, i8", CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 1, [&] {
+        auto *sums = reinterpret_cast<int32_t *>(r);
+        return nvvm_matmul_i8(reinterpret_cast<const int8_t *>(a), n, n,
+                              reinterpret_cast<const int8_t *>(b), n, n,
+                              reinterpret_cast<const int32_t *>(x), n, n, sums,
+                              n, n, nullptr);
+      });
   bool isAmpere = tileGpuRequireChip(80, 89) == 0;
   if (isAmpere || tileGpuRequireChip(90, 100) == 0)
     compareNarrow("tensor cores, bf16", CUDA_R_16BF, CUDA_R_32F,
                   CUBLAS_COMPUTE_32F, 1.0F, [&] {
-                    return (isAmpere ? nvvm_ampere_product : nvvm_hopper_product)(
-                        a, n, n, b, n, n, r, n, n, nullptr);
+                    return (isAmpere ? nvvm_ampere_product
+                                     : nvvm_hopper_product)(a, n, n, b, n, n, r,
+                                                            n, n, nullptr);
                   });
 }
 
 /// A model as plain calls, and as a graph whose status is read afterwards.
 static void timeModel(const float *x, float *r) {
   constexpr int64_t kTokens = 512, kWidth = 384, kLayers = 6;
-  int32_t *ids = randomArray<int32_t>(
-      kTokens, [](double value) { return static_cast<int32_t>(value * 99 + 99); });
+  int32_t *ids = randomArray<int32_t>(kTokens, [](double value) {
+    return static_cast<int32_t>(value * 99 + 99);
+  });
   auto encode = [&](cudaStream_t stream) {
     const int64_t n = kWidth;
     return nvvm_encode(ids, kTokens, x, 200, n, x, n, n, x, n, n, x, n, n, x,
-                       4 * n, n, x, n, 4 * n, x, n, x, n, kLayers, r, kTokens, n,
-                       stream);
+                       4 * n, n, x, n, 4 * n, x, n, x, n, kLayers, r, kTokens,
+                       n, stream);
   };
   double plain = secondsPerCall("encode", [&] { return encode(nullptr); });
   int *code = nullptr;

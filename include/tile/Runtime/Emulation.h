@@ -65,7 +65,8 @@ void tileEmulatorAccess(const char *address, uint32_t bytes, uint32_t alignment,
                         uint32_t kind, uint32_t site);
 void tileEmulatorBarrier(uint32_t site);
 uint32_t tileEmulatorShuffle(uint32_t value, uint32_t distance, uint32_t site);
-/* cp.async, which reads the first `known` bytes and fills the rest with zeros. */
+/* cp.async, which reads the first `known` bytes and fills the rest with zeros.
+ */
 void tileEmulatorCopy(char *to, const char *from, uint32_t bytes,
                       uint32_t known, uint32_t site);
 void tileEmulatorCommitCopies(void);

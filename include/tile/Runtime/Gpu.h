@@ -38,8 +38,8 @@ void tileGpuDeferStatus(int *code);
 
 /* Fails unless the GPU's compute capability is one of these, or between. */
 int tileGpuRequireChip(int oldest, int newest);
-/* Reads a call's error code and two extents, unless they may be and are put off:
- * the code then reads as 0. */
+/* Reads a call's error code and two extents, unless they may be and are put
+ * off: the code then reads as 0. */
 int tileGpuReadStatus(int64_t *record, const void *device, int mayDefer,
                       void *stream);
 

@@ -408,7 +408,8 @@ void CFunctionBuilder::lowerBody(Block *first) {
   }
   SmallVector<Operation *> ops;
   body.walk([&](Operation *op) {
-    if (isa<RequireOp, cf::AssertOp, ErrorCodeOp, ScratchOp, func::ReturnOp>(op) ||
+    if (isa<RequireOp, cf::AssertOp, ErrorCodeOp, ScratchOp, func::ReturnOp>(
+            op) ||
         isRebase(op) || (!taskExtents && calledTask(op)) ||
         (device && (isa<ReadStatusOp>(op) || DeviceCalls::handles(op))))
       ops.push_back(op);

@@ -31,10 +31,10 @@ static void recordFailure(Operation *check, gpu::LaunchOp launch,
   auto require = dyn_cast<RequireOp>(check);
   ValueRange extents = check->getOperands().drop_front();
   ScalarBuilder b(check->getLoc(), launch);
-  Value code = b.make<ErrorCodeOp>(
-      b.getI64Type(),
-      require ? require.getMessage() : cast<cf::AssertOp>(check).getMsg(),
-      !extents.empty());
+  Value code = b.make<ErrorCodeOp>(b.getI64Type(),
+                                   require ? require.getMessage()
+                                           : cast<cf::AssertOp>(check).getMsg(),
+                                   !extents.empty());
   b.setInsertionPoint(check);
   Value holds = check->getOperand(0);
   b.ifThen(b.negate(holds), [&] {

@@ -200,7 +200,8 @@ static void reduceRows(ScalarBuilder &b, const Layout &layout, Team team) {
       b, team, productOf(b, rows.outer()), [&](Value position, Value lane) {
         Point row = rows.at(position);
         finishOnce(row, lane,
-                   rows.termsOf(row, lane).ofAll(productOf(b, rows.inner()), mostTermsOf(layout.nest)));
+                   rows.termsOf(row, lane).ofAll(productOf(b, rows.inner()),
+                                                 mostTermsOf(layout.nest)));
       });
 }
 

@@ -78,7 +78,8 @@ static void forEachOwnPoint(ScalarBuilder &b, const Layout &layout,
                             const Registers::value_type &tile, Value thread,
                             const Registers &registers,
                             function_ref<void(const Point &)> body) {
-  ValueRange extents = ValueRange(layout.extents).take_front(layout.numParallel);
+  ValueRange extents =
+      ValueRange(layout.extents).take_front(layout.numParallel);
   auto visit = [&](Value isInside, Values indices, Value turn) {
     indices.resize(layout.numLoops());
     b.ifThen(isInside, [&] { body({b, layout, indices, &registers, turn}); });
@@ -88,26 +89,27 @@ static void forEachOwnPoint(ScalarBuilder &b, const Layout &layout,
     Value count = productOf(b, extents);
     b.forLoop(b.index(0), divideUp(b, count, kBlockSize), b.index(1),
               [&](Value turn) {
-                Value position = b.add(b.mul(turn, b.index(kBlockSize)), thread);
-                visit(b.less(position, count), delinearize(b, position, extents),
-                      turn);
+                Value position =
+                    b.add(b.mul(turn, b.index(kBlockSize)), thread);
+                visit(b.less(position, count),
+                      delinearize(b, position, extents), turn);
               });
     return unrollFully(b);
   }
   ArrayRef<int64_t> shape = shapeOf(tile.first.getType());
   Both<Value> place = arrangement->placeOf(b, thread);
-  b.forLoop(
-      b.index(0), b.index(arrangement->elementsOfThread()), b.index(1),
-      [&](Value turn) {
-        Value width = b.index(arrangement->perThread[1]);
-        Values at{arrangement->positionOf(b, place, 0, b.div(turn, width)),
+  b.forLoop(b.index(0), b.index(arrangement->elementsOfThread()), b.index(1),
+            [&](Value turn) {
+              Value width = b.index(arrangement->perThread[1]);
+              Values at{
+                  arrangement->positionOf(b, place, 0, b.div(turn, width)),
                   arrangement->positionOf(b, place, 1, b.rem(turn, width))};
-        Value isInside = b.both(b.less(at[0], b.index(shape[0])),
-                                b.less(at[1], b.index(shape[1])));
-        if (extents.size() == 1)
-          at = {b.add(b.mul(at[0], b.index(shape[1])), at[1])};
-        visit(isInside, at, turn);
-      });
+              Value isInside = b.both(b.less(at[0], b.index(shape[0])),
+                                      b.less(at[1], b.index(shape[1])));
+              if (extents.size() == 1)
+                at = {b.add(b.mul(at[0], b.index(shape[1])), at[1])};
+              visit(isInside, at, turn);
+            });
   unrollFully(b);
 }
 
@@ -167,7 +169,7 @@ static void emitOutputs(ScalarBuilder &b, const Layout &layout,
   forEachRun(b, layout, runs, team, registers, [&](const Point &point) {
     if (runs.length > 1)
       finishRun(point, runs.order.back(), runs.length, ValueRange(),
- runs.isSkewed);
+                runs.isSkewed);
     else
       point.finish(layout.nest.reduces()
                        ? reduce(point, layout.numParallel, point.start(), batch)
@@ -178,8 +180,11 @@ static void emitOutputs(ScalarBuilder &b, const Layout &layout,
 void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout,
                          const GridBlock *block) {
   if (block)
-    return emitOutputs(b, layout, Runs::choose(layout, findRegisterTile(layout, block->registers)), block->launch.blockTeam(b), block->registers,
-                       /*batch=*/1);
+    return emitOutputs(
+        b, layout,
+        Runs::choose(layout, findRegisterTile(layout, block->registers)),
+        block->launch.blockTeam(b), block->registers,
+        /*batch=*/1);
   // A reduction may have few outputs. Small blocks spread them over the
   // multiprocessors, and each thread keeps many loads in flight.
   int64_t blockSize = layout.nest.reduces() ? kSmallBlockSize : kBlockSize;
@@ -188,8 +193,8 @@ void nvvm::emitPointwise(ScalarBuilder &b, const Layout &layout,
   gpu::LaunchOp kernel =
       createLaunch(b, divideUp(b, count, blockSize), blockSize, 0,
                    [&](const Launch &launch) {
-                     emitOutputs(b, layout, runs, launch.gridTeam(b), Registers(),
-                                 stepsInFlight(layout));
+                     emitOutputs(b, layout, runs, launch.gridTeam(b),
+                                 Registers(), stepsInFlight(layout));
                    });
   if (layout.nest.reduces())
     setRegisterBudget(kernel, kAllRegisters);

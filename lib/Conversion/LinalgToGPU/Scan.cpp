@@ -71,7 +71,8 @@ Run WarpScan::scanRunOf(const Row &row, Value number) const {
   for (int64_t half : {0, 1}) {
     Value position = positionOf(number, half);
     run[half] = b.ifElse(
-        b.less(position, row.length), [&] { return Values{row.load(position)}; },
+        b.less(position, row.length),
+        [&] { return Values{row.load(position)}; },
         [&] { return Values{nothing}; })[0];
   }
   return scan(run);
@@ -115,16 +116,16 @@ Values WarpScan::addTotal(ValueRange levels, Value total, Value number) const {
 void WarpScan::scanRow(const Row &row) const {
   size_t numLevels = 0;
   int64_t most = getConstantIntValue(row.length).value_or(INT64_MAX);
-  for (int64_t span = kRun; span < most && numLevels < kMostLevels; span *= kRun)
+  for (int64_t span = kRun; span < most && numLevels < kMostLevels;
+       span *= kRun)
     ++numLevels;
-  b.forLoop(b.index(0), divideUp(b, row.length, kRun), b.index(1),
-            Values(3 * numLevels, nothing),
-            [&](Value number, ValueRange levels) {
-              Run sums = scanRunOf(row, number);
-              store(row, number, sums, levels.empty() ? nothing : levels[0]);
-              return addTotal(levels, elementOf(sums, b.index(kRun - 1)),
-                              number);
-            });
+  b.forLoop(
+      b.index(0), divideUp(b, row.length, kRun), b.index(1),
+      Values(3 * numLevels, nothing), [&](Value number, ValueRange levels) {
+        Run sums = scanRunOf(row, number);
+        store(row, number, sums, levels.empty() ? nothing : levels[0]);
+        return addTotal(levels, elementOf(sums, b.index(kRun - 1)), number);
+      });
 }
 
 static Row rowOf(ScalarBuilder &b, const Layout &layout, Value number) {
@@ -146,13 +147,14 @@ static Row rowOf(ScalarBuilder &b, const Layout &layout, Value number) {
 /// Each run is scanned twice: for its total, and again when those are summed.
 static void scanLongRows(ScalarBuilder &b, const Layout &layout, Value rows) {
   Type type = layout.nest.accumulatorType();
-  Value runs = divideUp(b, layout.extents.back(), kRun), all = b.mul(rows, runs);
+  Value runs = divideUp(b, layout.extents.back(), kRun),
+        all = b.mul(rows, runs);
   Value totals =
       b.make<memref::AllocOp>(MemRefType::get(ShapedType::kDynamic, type), all);
   launchWarps(b, all, [&](Value item, Value lane) {
-    Run sums = WarpScan(b, type, lane)
-                   .scanRunOf(rowOf(b, layout, b.div(item, runs)),
-                              b.rem(item, runs));
+    Run sums =
+        WarpScan(b, type, lane)
+            .scanRunOf(rowOf(b, layout, b.div(item, runs)), b.rem(item, runs));
     b.ifThen(b.equal(lane, b.index(kWarpSize - 1)),
              [&] { b.make<memref::StoreOp>(sums[1], totals, item); });
   });
@@ -174,7 +176,8 @@ static void scanLongRows(ScalarBuilder &b, const Layout &layout, Value rows) {
     Value carry = b.ifElse(
         b.equal(number, b.index(0)), [&] { return Values{warp.nothing}; },
         [&] {
-          return Values{b.make<memref::LoadOp>(totals, b.sub(item, b.index(1)))};
+          return Values{
+              b.make<memref::LoadOp>(totals, b.sub(item, b.index(1)))};
         })[0];
     warp.store(row, number, warp.scanRunOf(row, number), carry);
   });

@@ -20,7 +20,7 @@ static bool suitsOneBlock(Operation *loop) {
     if (isa<linalg::LinalgOp, FusedOp>(op)) {
       std::optional<Nest> nest = Nest::read(op);
       return nest && isWorkOfOneBlock(*nest) ? WalkResult::skip()
-                                    : WalkResult::interrupt();
+                                             : WalkResult::interrupt();
     }
     bool isAllocation = isa<memref::AllocOp, memref::AllocaOp>(op);
     bool staysOnHost =

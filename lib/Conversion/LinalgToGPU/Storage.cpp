@@ -27,24 +27,25 @@ struct Products {
 } // namespace
 
 Products::Products(scf::ForallOp grid) {
-  grid.getBody()->walk<WalkOrder::PreOrder>([&](DestinationStyleOpInterface op) {
-    std::optional<StagingNeeds> needs = stagingNeedsOf(op);
-    if (!needs)
-      return WalkResult::skip();
-    if (needs->isRequired)
-      reservedBytes = kMostStagingBytes;
-    Nest nest = *Nest::read(op);
-    nest.step.reads.clear();
-    for (const Access *access : nest.accesses()) {
-      if (!access->isArray() || !access->map.isIdentity())
-        continue;
-      auto [known, isNew] = arrangements.try_emplace(
-          shapeOf(access->array.getType()), needs->arrangement);
-      if (!(known->second == needs->arrangement))
-        known->second.reset();
-    }
-    return WalkResult::skip();
-  });
+  grid.getBody()->walk<WalkOrder::PreOrder>(
+      [&](DestinationStyleOpInterface op) {
+        std::optional<StagingNeeds> needs = stagingNeedsOf(op);
+        if (!needs)
+          return WalkResult::skip();
+        if (needs->isRequired)
+          reservedBytes = kMostStagingBytes;
+        Nest nest = *Nest::read(op);
+        nest.step.reads.clear();
+        for (const Access *access : nest.accesses()) {
+          if (!access->isArray() || !access->map.isIdentity())
+            continue;
+          auto [known, isNew] = arrangements.try_emplace(
+              shapeOf(access->array.getType()), needs->arrangement);
+          if (!(known->second == needs->arrangement))
+            known->second.reset();
+        }
+        return WalkResult::skip();
+      });
 }
 
 int64_t nvvm::shareOf(MemRefType tile,

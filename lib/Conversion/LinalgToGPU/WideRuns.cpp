@@ -22,9 +22,8 @@ static Values loadShifted(ScalarBuilder &b, Type element, Value address,
       loadElements(b, word, offsetBy(b, address, b.sub(b.index(0), stray)),
                    numWords + kVectorBytes / 4);
   for (size_t distance : {2, 1}) {
-    Value stays =
-        b.equal(b.both(stray, b.index(4 * static_cast<int64_t>(distance))),
-                b.index(0));
+    Value stays = b.equal(
+        b.both(stray, b.index(4 * static_cast<int64_t>(distance))), b.index(0));
     for (size_t i : llvm::seq(words.size() - distance))
       words[i] = b.select(stays, words[i], words[i + distance]);
   }

@@ -199,7 +199,8 @@ void Lowering::reduce(Type acc, std::optional<Access> start,
       !tensorCores.empty() && isa<MatmulOp>(op) && acc.isF32() &&
       isNarrowFloat(getElementTypeOrSelf(terms.front().array));
   nest.step = makeStage(
-      terms, acc, nullptr, [&](ScalarBuilder &b, ValueRange x, Value sum) -> Value {
+      terms, acc, nullptr,
+      [&](ScalarBuilder &b, ValueRange x, Value sum) -> Value {
         if (isOnTensorCores)
           return b.make<TensorCoreStepOp>(acc, tensorCores, x[0], x[1], sum);
         return x.size() == 1 ? b.add(sum, emitCast(b, x[0], acc))
@@ -367,8 +368,9 @@ struct ConvertTileToLinalg
           moveToTensorCores(op, tensorCores);
       });
     getOperation()->walk(decomposeTileOp);
-    WalkResult walk = getOperation()->walk(
-        [&](Operation *op) -> WalkResult { return Lowering(op, tensorCores).run(); });
+    WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
+      return Lowering(op, tensorCores).run();
+    });
     if (walk.wasInterrupted())
       return signalPassFailure();
     eraseDeadOps(getOperation());

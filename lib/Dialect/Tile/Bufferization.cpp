@@ -101,7 +101,8 @@ struct ScanModel : DstBufferizableOpInterfaceExternalModel<ScanModel, ScanOp> {
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
     auto scan = cast<ScanOp>(op);
-    FailureOr<Value> input = getBuffer(rewriter, scan.getInput(), options, state),
+    FailureOr<Value> input =
+                         getBuffer(rewriter, scan.getInput(), options, state),
                      output =
                          getBuffer(rewriter, scan.getOutput(), options, state);
     if (failed(input) || failed(output))

@@ -89,7 +89,8 @@ Program::Program() : state(std::make_unique<State>()) {}
 Program::~Program() {
   if (state->options.compile.target != Target::NVVM)
     return;
-  DeviceTurn turn(state->options.compile.emulate, state->options.compile.tensorCores);
+  DeviceTurn turn(state->options.compile.emulate,
+                  state->options.compile.tensorCores);
   state->functions.clear();
 }
 
@@ -265,7 +266,8 @@ llvm::Error Program::invoke(const Function &function,
                             ArrayRef<ArrayView> arrays, void *stream) const {
   std::optional<DeviceTurn> turn;
   if (function.kernel.takesStream)
-    turn.emplace(state->options.compile.emulate, state->options.compile.tensorCores);
+    turn.emplace(state->options.compile.emulate,
+                 state->options.compile.tensorCores);
   auto isOnDevice = [](const ArrayView &array) { return array.isOnDevice; };
   if (!function.jit || (turn && llvm::none_of(arrays, isOnDevice)))
     return invokeOnCopies(function, arrays);

@@ -55,7 +55,7 @@ void StoredProgram::write(function_ref<void(StringRef)> take) const {
                                {"target", llvm::to_underlying(options.target)},
                                {"march", options.march},
                                {"chip", options.chip},
-{"tensorCores", options.tensorCores},
+                               {"tensorCores", options.tensorCores},
                                {"emulate", options.emulate},
                                {"prints", prints},
                                {"functions", std::move(described)}}));

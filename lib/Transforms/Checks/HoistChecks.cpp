@@ -18,8 +18,8 @@ static Operation *firstWork(Block &body) {
   return &*llvm::find_if(body, [](Operation &op) {
     if (isa<RequireOp, cf::AssertOp, memref::LoadOp, LoadOp>(op))
       return false;
-    return op.getNumRegions() != 0 || isa<ScanOp>(op) || op.hasTrait<OpTrait::IsTerminator>() ||
-           !isMemoryEffectFree(&op);
+    return op.getNumRegions() != 0 || isa<ScanOp>(op) ||
+           op.hasTrait<OpTrait::IsTerminator>() || !isMemoryEffectFree(&op);
   });
 }
 

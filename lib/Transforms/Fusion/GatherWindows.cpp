@@ -208,7 +208,8 @@ struct GatherWindows : tile::impl::GatherWindowsPassBase<GatherWindows> {
             if (Convolution convolution(op, *nest); convolution.read())
               convolution.rewrite(grids &&
                                   !op->getParentOfType<scf::ForallOp>());
-          return isa<scf::ForallOp>(op) ? WalkResult::advance() : WalkResult::skip();
+          return isa<scf::ForallOp>(op) ? WalkResult::advance()
+                                        : WalkResult::skip();
         });
     eraseDeadOps(getOperation());
   }

@@ -147,9 +147,8 @@ Value Chain::bytesOf(ScalarBuilder &b, Value buffer,
   auto type = cast<MemRefType>(buffer.getType());
   Value bytes = b.index(storedBytes(type.getElementType()));
   for (unsigned dim : llvm::seq<unsigned>(type.getRank()))
-    if (llvm::none_of(fixed, [&](const Row &row) {
-          return dimOf(row, buffer) == dim;
-        }))
+    if (llvm::none_of(
+            fixed, [&](const Row &row) { return dimOf(row, buffer) == dim; }))
       bytes = b.mul(bytes, createExtent(b, b.getLoc(), buffer, dim));
   return bytes;
 }

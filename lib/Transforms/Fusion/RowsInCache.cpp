@@ -22,7 +22,8 @@ static constexpr int64_t kRowsOfProduct = 48;
 static constexpr int64_t kFewestRows = 2;
 
 /// The iterations of the last of `outer` that a block should have.
-static Value rowsOfBlock(ScalarBuilder &b, const Chain &chain, ArrayRef<Row> outer) {
+static Value rowsOfBlock(ScalarBuilder &b, const Chain &chain,
+                         ArrayRef<Row> outer) {
   Value own = b.index(1), shared = b.index(0);
   bool rereads = false;
   for (Value buffer : chain.buffers()) {
@@ -43,7 +44,8 @@ static Value rowsOfBlock(ScalarBuilder &b, const Chain &chain, ArrayRef<Row> out
   Value count = b.div(b.index(kBlockBytes), own);
   if (rereads)
     return b.max(b.max(count, b.index(kRowsOfProduct)), b.div(shared, own));
-  return b.max(count, b.index(outer.size() == chain.rows.size() ? kFewestRows : 1));
+  return b.max(count,
+               b.index(outer.size() == chain.rows.size() ? kFewestRows : 1));
 }
 
 static void emitBlock(ScalarBuilder &b, const Chain &chain, ValueRange begins,

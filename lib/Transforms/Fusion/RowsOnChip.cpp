@@ -111,9 +111,10 @@ void ChipFuser::assignSlots() {
     bool isInternal = chain.isInternal(buffer);
     if (!isInternal && !isReadAgain(buffer))
       continue;
-    auto users = llvm::filter_to_vector(llvm::seq(members.size()), [&](size_t i) {
-      return uses(members[i], buffer);
-    });
+    auto users =
+        llvm::filter_to_vector(llvm::seq(members.size()), [&](size_t i) {
+          return uses(members[i], buffer);
+        });
     Slot *slot = llvm::find_if(slots, [&](const Slot &each) {
       return isInternal && haveOneShape(each.latest, buffer) &&
              (each.lastUse < users.front() ||
@@ -159,9 +160,9 @@ Value ChipFuser::fits(ArrayRef<Row> outer, Value most) {
     bytes = b.add(bytes, chain.bytesOf(b, buffer, outer));
   }
   if (hasProducts)
-    return b.both(
-        b.lessEqual(b.index(kFewestRowsOfProduct), most),
-        b.lessEqual(shared, b.mul(bytesOfRow(outer), b.index(kDeepestProducts))));
+    return b.both(b.lessEqual(b.index(kFewestRowsOfProduct), most),
+                  b.lessEqual(shared, b.mul(bytesOfRow(outer),
+                                            b.index(kDeepestProducts))));
   // A longer row is better spread over many blocks.
   return b.both(b.less(b.index(0), most),
                 b.lessEqual(own, b.index(8 * kPoolBytes)));
@@ -172,11 +173,13 @@ void ChipFuser::emitBlock(ArrayRef<Row> outer, Value size, ValueRange begins,
   Values offsets{b.index(0)};
   for (const Slot &slot : slots) {
     Value bytes = b.mul(size, chain.bytesOf(b, slot.latest, outer));
-    offsets.push_back(b.add(
-        offsets.back(), b.mul(divideUp(b, bytes, kAlignment), b.index(kAlignment))));
+    offsets.push_back(
+        b.add(offsets.back(),
+              b.mul(divideUp(b, bytes, kAlignment), b.index(kAlignment))));
   }
-  auto pool = b.make<memref::AllocOp>(MemRefType::get(
-      getConstantIntValue(offsets.back()).value_or(poolBytes()), b.getI8Type()));
+  auto pool = b.make<memref::AllocOp>(
+      MemRefType::get(getConstantIntValue(offsets.back()).value_or(poolBytes()),
+                      b.getI8Type()));
   pool->setAttr(kSharedAttr, b.getUnitAttr());
   Values views;
   for (auto [slot, offset] : llvm::zip(slots, offsets)) {

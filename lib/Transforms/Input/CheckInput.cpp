@@ -108,7 +108,8 @@ static bool isSupported(Operation *op) {
     return llvm::is_contained(names, name);
   };
   return llvm::StringSwitch<bool>(op->getName().getDialectNamespace())
-      .Case("tile", !oneOf({"error_code", "read_status", "scan", "scratch", "tensor_core_step"}))
+      .Case("tile", !oneOf({"error_code", "read_status", "scan", "scratch",
+                            "tensor_core_step"}))
       .Case("builtin", onlyChangesSign(op))
       .Case("arith", !oneOf({"scaling_extf", "scaling_truncf"}) &&
                          llvm::none_of(op->getOperandTypes(),

@@ -322,7 +322,8 @@ struct FreeOrders : tile::impl::FreeOrdersPassBase<FreeOrders> {
                 return each->getNumRegions() == 0 && isMemoryEffectFree(each);
               }))
             Reorderer(op, *nest).run();
-          return isa<scf::ForallOp>(op) ? WalkResult::advance() : WalkResult::skip();
+          return isa<scf::ForallOp>(op) ? WalkResult::advance()
+                                        : WalkResult::skip();
         });
   }
 };

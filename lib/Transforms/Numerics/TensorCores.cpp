@@ -67,10 +67,12 @@ static Value addGroup(ScalarBuilder &b, const TensorCoreFamily &family,
   Value unit = b.mul(top, powerOfTwo(b, -family.fractionBits));
   Value perUnit = b.make<arith::DivFOp>(powerOfTwo(b, 0), unit), total = zero;
   for (Value term : terms)
-    total = b.add(total, b.make<arith::SIToFPOp>(
-                             wide, truncate(b, b.mul(term, perUnit))));
+    total =
+        b.add(total,
+              b.make<arith::SIToFPOp>(wide, truncate(b, b.mul(term, perUnit))));
   total = b.mul(total, unit);
-  unit = b.mul(scaleOf(b, total, kLeastExponent), powerOfTwo(b, -kFractionBits));
+  unit =
+      b.mul(scaleOf(b, total, kLeastExponent), powerOfTwo(b, -kFractionBits));
   Value kept = b.make<arith::SIToFPOp>(
       wide, truncate(b, b.make<arith::DivFOp>(total, unit)));
   total = b.make<math::CopySignOp>(b.mul(kept, unit), total);
@@ -150,9 +152,10 @@ Values Expander::readGroup(Value factor, StageBuilder &step) {
   write(b.make<memref::SubViewOp>(steps, zeros, extents, ones),
         [&](ScalarBuilder &inside, StageBuilder &stage) {
           if (isRead)
-            factor = stage.read(
-                read->array,
-                read->map.compose(inverseAndBroadcastProjectedPermutation(toOwn)));
+            factor =
+                stage.read(read->array,
+                           read->map.compose(
+                               inverseAndBroadcastProjectedPermutation(toOwn)));
           return inside.make<arith::ExtFOp>(single, factor);
         });
 
@@ -163,7 +166,8 @@ Values Expander::readGroup(Value factor, StageBuilder &step) {
       MemRefType::get(decomposeMixedValues(cut).first, single), steps, merged,
       cut);
   return llvm::map_to_vector(llvm::seq(family.group), [&](int64_t i) {
-    return step.read(grouped, toOwn.insertResult(b.getAffineConstantExpr(i), 1));
+    return step.read(grouped,
+                     toOwn.insertResult(b.getAffineConstantExpr(i), 1));
   });
 }
 

@@ -36,7 +36,9 @@ def _to_text(onnx: Any, model: Any, names: list[str]) -> bytes:
     importer = require("torch_mlir.extras.onnx_importer", "onnx")
     for node in model.graph.node:
         if not node.domain and not onnx.defs.has(node.op_type):
-            raise Error(f"cannot import '{model.graph.name}': ONNX {onnx.__version__} has no op {node.op_type}")
+            raise Error(
+                f"cannot import '{model.graph.name}': ONNX {onnx.__version__} has no op {node.op_type}"
+            )
     try:
         if any(
             each.domain in ("", "ai.onnx") and each.version < _OLDEST_OPSET for each in model.opset_import

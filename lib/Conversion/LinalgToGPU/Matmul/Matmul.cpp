@@ -18,7 +18,6 @@ namespace {
 
 struct Choice {
   Blocking blocking;
-  bool prefetches;
   /// It suits a product with more rows and columns than these, and with that
   /// many outputs.
   Both<int64_t> over;
@@ -70,38 +69,34 @@ static bool canPrefetch(const Product &product) {
 /// From the largest to the smallest.
 static SmallVector<Choice> choicesFor(const Product &product) {
   SmallVector<Choice> choices;
-  auto addLarge = [&](const Blocking &blocking, bool prefetches) {
+  auto addLarge = [&](const Blocking &blocking) {
     auto [rows, columns] = blocking.arrangement.perBlock;
-    choices.push_back({blocking,
-                       prefetches,
-                       {rows / 2, columns / 2},
-                       kEnoughBlocks * rows * columns});
+    choices.push_back(
+        {blocking, {rows / 2, columns / 2}, kEnoughBlocks * rows * columns});
   };
   auto ring = [&](const Arrangement &arrangement, int64_t lineBytes) {
     return Blocking{arrangement, stepsIn(product, lineBytes), /*stages=*/4};
   };
   if (product.usesTensorCores) {
-    addLarge(ring(arrange(product, {128, 128}, {8, 16}), 64), false);
-    addLarge(ring(arrange(product, {64, 64}, {4, 8}), 128), false);
-    choices.push_back(
-        {ring(arrange(product, {16, 32}, {2, 4}), 256), false, {}, 0});
+    addLarge(ring(arrange(product, {128, 128}, {8, 16}), 64));
+    addLarge(ring(arrange(product, {64, 64}, {4, 8}), 128));
+    choices.push_back({ring(arrange(product, {16, 32}, {2, 4}), 256), {}, 0});
     return choices;
   }
   if (!canPrefetch(product)) {
-    addLarge(ring(arrange(product, {64, 64}, {4, 4}), 64), false);
+    addLarge(ring(arrange(product, {64, 64}, {4, 4}), 64));
   } else if (bytesOf(product.factors[0].widestType()) > 4) {
-    addLarge({{{64, 64}, {4, 4}, kScalarLanes, {2, 2}}, 8, 2}, true);
+    addLarge(
+        {{{64, 64}, {4, 4}, kScalarLanes, {2, 2}}, 8, 2, Staging::Prefetch});
   } else {
-    addLarge({{{128, 128}, {8, 8}, kScalarLanes, {4, 4}}, 8, 2}, true);
-    addLarge({{{64, 64}, {4, 4}, kScalarLanes, {4, 4}}, 16, 2}, true);
+    for (Staging staging : {Staging::WidePrefetch, Staging::Prefetch})
+      addLarge({{{128, 128}, {8, 8}, kScalarLanes, {4, 4}}, 8, 2, staging});
+    addLarge(
+        {{{64, 64}, {4, 4}, kScalarLanes, {4, 4}}, 16, 2, Staging::Prefetch});
   }
+  choices.push_back({ring(arrange(product, {32, 32}, {4, 4}), 128), {8, 0}, 0});
   choices.push_back(
-      {ring(arrange(product, {32, 32}, {4, 4}), 128), false, {8, 0}, 0});
-  choices.push_back(
-      {ring(arrange(product, {4, 32}, {1, 1}, {1, kWarpSize}), 256),
-       false,
-       {},
-       0});
+      {ring(arrange(product, {4, 32}, {1, 1}, {1, kWarpSize}), 256), {}, 0});
   return choices;
 }
 
@@ -113,28 +108,42 @@ static Value claimShared(ScalarBuilder &b, int64_t bytes, int64_t offset) {
 /// The host strides over the blocks. In the kernel that loop would keep values
 /// alive in registers that the accumulators need.
 static void launch(ScalarBuilder &b, const Product &product,
-                   const Choice &choice) {
-  const Blocking &blocking = choice.blocking;
+                   const Blocking &blocking) {
+  bool prefetches = blocking.staging != Staging::Ring;
   const Arrangement &arrangement = blocking.arrangement;
   Value blocks = OutputBlock::countAll(b, product, arrangement);
-  int64_t bytes = (choice.prefetches ? bytesOfPrefetching
-                                     : bytesOfRing)(product, blocking);
+  int64_t bytes =
+      (prefetches ? bytesOfPrefetching : bytesOfRing)(product, blocking);
+  // The largest block has no registers to spare for its epilogue's addresses,
+  // so a thread's place waits in shared memory.
+  int64_t parkedBytes = prefetches && arrangement.elementsOfThread() >= 64
+                            ? arrangement.threads() * kVectorBytes
+                            : 0;
   b.forLoop(b.index(0), blocks, b.index(kMaxBlocks), [&](Value first) {
     gpu::LaunchOp kernel = createLaunch(
-        b, b.sub(blocks, first), arrangement.threads(), bytes,
+        b, b.sub(blocks, first), arrangement.threads(), bytes + parkedBytes,
         [&](const Launch &launch) {
           Registers none;
-          OutputBlock block(b, product, arrangement, launch.thread,
-                            b.add(first, launch.block), none);
-          Value shared = claimShared(b, bytes, 0);
-          block.finish(
-              (choice.prefetches ? multiplyPrefetching : multiplyThroughRing)(
-                  block, blocking, shared, block.start()));
+          Value shared = claimShared(b, bytes + parkedBytes, 0);
+          Values place{launch.thread, b.add(first, launch.block)};
+          Value parked =
+              offsetBy(b, shared,
+                       b.add(b.mul(launch.thread, b.index(kVectorBytes)),
+                             b.index(bytes)));
+          if (parkedBytes != 0)
+            storeElements(b, place, parked);
+          OutputBlock block(b, product, arrangement, place[0], place[1], none);
+          Values sums =
+              (prefetches ? multiplyPrefetching : multiplyThroughRing)(
+                  block, blocking, shared, block.start());
+          if (parkedBytes != 0)
+            place = loadElements(b, b.getIndexType(), parked, 2);
+          OutputBlock(b, product, arrangement, place[0], place[1], none)
+              .finish(sums);
         });
     // Two blocks then fit on a multiprocessor.
-    setRegisterBudget(kernel, arrangement.threads() == kBlockSize
-                                  ? 128
-                                  : kAllRegisters);
+    setRegisterBudget(
+        kernel, arrangement.threads() == kBlockSize ? 128 : kAllRegisters);
   });
 }
 
@@ -149,15 +158,17 @@ static void launchFirstThatSuits(ScalarBuilder &b, const Product &product,
           b.index(first.fewestOutputs),
           productOf(b,
                     ValueRange(layout.extents).take_front(layout.numParallel)));
+    if (first.blocking.staging == Staging::WidePrefetch)
+      suits = b.both(allowsWidePrefetch(b, product), suits);
     for (auto [factor, size] : llvm::zip(product.factors, first.over))
       if (size != 0)
-        suits = b.both(
-            suits, b.less(b.index(size), product.extentOf(b, factor.axis)));
+        suits = b.both(suits,
+                       b.less(b.index(size), product.extentOf(b, factor.axis)));
   }
   b.ifElse(
       suits,
       [&] {
-        launch(b, product, first);
+        launch(b, product, first.blocking);
         return Values();
       },
       [&] {

@@ -49,9 +49,8 @@ OutputBlock::Output OutputBlock::outputAt(Value row, int64_t column) const {
     Value position = b.add(first[side], positionOf(side, i));
     output.isInside = b.both(b.less(position, extent[side]), output.isInside);
     ArrayRef<unsigned> axis = product.factors[side].axis;
-    Values extents = llvm::map_to_vector(axis, [&](unsigned loop) {
-      return product.layout.extents[loop];
-    });
+    Values extents = llvm::map_to_vector(
+        axis, [&](unsigned loop) { return product.layout.extents[loop]; });
     for (auto [loop, index] :
          llvm::zip(axis, delinearize(b, position, extents)))
       output.point.indices[loop] = index;

@@ -16,6 +16,35 @@ static int64_t rowBytesOf(const Product &product, const Blocking &blocking,
          kVectorBytes;
 }
 
+/// The loop along which a factor is loaded.
+static unsigned loadLoop(const Product &product, unsigned side) {
+  return (product.liesAlongDepth(side) ? product.depth
+                                       : product.factors[side].axis)
+      .front();
+}
+
+static int64_t widestLoad(const Product &product, unsigned side) {
+  const Factor &factor = product.factors[side];
+  return factor.stream->spacing(loadLoop(product, side)) == Spacing::Unit
+             ? kVectorBytes / bytesOf(factor.widestType())
+             : 1;
+}
+
+Value nvvm::allowsWidePrefetch(ScalarBuilder &b, const Product &product) {
+  Value all = b.integer(b.getI1Type(), 1);
+  for (auto [side, factor] : llvm::enumerate(product.factors)) {
+    Value bits = numberOf(b, factor.stream->base),
+          size = b.index(factor.bytes());
+    for (auto [loop, stride] : llvm::enumerate(factor.stream->strides))
+      bits = b.either(bits, loop == loadLoop(product, side)
+                                ? b.mul(product.layout.extents[loop], size)
+                                : stride);
+    Value width = b.mul(size, b.index(widestLoad(product, side)));
+    all = b.both(b.equal(b.rem(bits, width), b.index(0)), all);
+  }
+  return all;
+}
+
 namespace {
 
 class Prefetcher {
@@ -36,7 +65,6 @@ private:
     int64_t width;
   };
 
-  Value allowsWideLoads(unsigned side);
   Cargo planCopy(unsigned side, Value thread, int64_t width);
   Values fetch(const Cargo &cargo, Value source, Value offset);
   void deposit(ArrayRef<Cargo> copies, Value stage, ArrayRef<Value> fetched);
@@ -58,15 +86,6 @@ private:
   Value extent(unsigned side) const { return block.extent[side]; }
   bool liesAlongDepth(unsigned side) const {
     return block.product.liesAlongDepth(side);
-  }
-  /// The loop along which an operand is loaded.
-  unsigned loadLoop(unsigned side) const {
-    return liesAlongDepth(side) ? depthLoop : sides[side].axis.front();
-  }
-  int64_t widestLoad(unsigned side) const {
-    return sides[side].stream->spacing(loadLoop(side)) == Spacing::Unit
-               ? kVectorBytes / bytes
-               : 1;
   }
 
   ScalarBuilder &b;
@@ -112,23 +131,12 @@ Value Prefetcher::bufferOf(Value stage) {
   return b.mul(b.both(stage, b.index(1)), b.index(bufferBytes()));
 }
 
-/// Whether each of the widest loads would be aligned, and whole.
-Value Prefetcher::allowsWideLoads(unsigned side) {
-  const Stream &stream = *sides[side].stream;
-  int64_t width = widestLoad(side), size = bytesOf(stream.elementType());
-  Value bits = numberOf(b, stream.base);
-  for (auto [loop, stride] : llvm::enumerate(stream.strides))
-    bits = b.either(bits, loop == loadLoop(side)
-                              ? b.mul(layout.extents[loop], b.index(size))
-                              : stride);
-  return b.equal(b.rem(bits, b.index(width * size)), b.index(0));
-}
-
 /// Neighbouring threads take neighbouring elements of global memory. Past the
 /// edge they repeat the last rows or columns, whose products are never stored.
 Prefetcher::Cargo Prefetcher::planCopy(unsigned side, Value thread,
-                                           int64_t width) {
-  int64_t threads = arrangement.threads(), positions = arrangement.perBlock[side];
+                                       int64_t width) {
+  int64_t threads = arrangement.threads(),
+          positions = arrangement.perBlock[side];
   SmallVector<int64_t, 4> offsets;
   Value position, step;
   if (liesAlongDepth(side)) {
@@ -172,7 +180,7 @@ Values Prefetcher::fetch(const Cargo &cargo, Value source, Value offset) {
 }
 
 void Prefetcher::deposit(ArrayRef<Cargo> copies, Value stage,
-                           ArrayRef<Value> fetched) {
+                         ArrayRef<Value> fetched) {
   Value buffer = bufferOf(stage);
   for (const Cargo &cargo : copies) {
     Value first = offsetBy(b, cargo.destination, buffer);
@@ -235,7 +243,7 @@ Values Prefetcher::multiply(ValueRange fragments, ValueRange accumulators) {
 
 /// For a stage that may be partial. Past the end it repeats the last steps.
 void Prefetcher::stageWithCare(ArrayRef<Cargo> copies, ValueRange sources,
-                                 Value stage) {
+                               Value stage) {
   Value left =
       b.sub(layout.extents[depthLoop], b.mul(stage, b.index(blocking.depth)));
   b.ifThen(b.less(b.index(0), left), [&] {
@@ -253,7 +261,7 @@ void Prefetcher::stageWithCare(ArrayRef<Cargo> copies, ValueRange sources,
 /// Multiplies `turns` stages, and leaves the remaining steps in the buffers.
 /// Each turn fetches a whole stage, so none of its loads needs a guard.
 Values Prefetcher::sweep(ArrayRef<Cargo> copies, Value turns,
-                           Values accumulators) {
+                         Values accumulators) {
   Value zero = b.index(0), one = b.index(1), depth = b.index(blocking.depth);
   // Moving the addresses along, not indexing from the first, saves their
   // registers.
@@ -303,18 +311,13 @@ Values Prefetcher::multiplyAll(Values accumulators) {
   Value depth = layout.extents[depthLoop];
   Value perStage = b.index(blocking.depth);
   Value turns = b.max(b.sub(b.div(depth, perStage), b.index(1)), b.index(0));
-  auto sweepWith = [&](bool isWide) {
-    SmallVector<Cargo> copies;
-    for (unsigned side : {0, 1})
-      copies.push_back(planCopy(side, block.thread, isWide ? widestLoad(side) : 1));
-    return sweep(copies, turns, accumulators);
-  };
-  // Only the largest block gives each thread a whole 16-byte load.
-  bool hasWideLoop = arrangement.perBlock[0] >= 128;
-  accumulators = b.ifElse(
-      hasWideLoop ? b.both(allowsWideLoads(0), allowsWideLoads(1))
-                           : b.integer(b.getI1Type(), 0),
-      [&] { return sweepWith(true); }, [&] { return sweepWith(false); });
+  SmallVector<Cargo> copies;
+  for (unsigned side : {0, 1})
+    copies.push_back(planCopy(side, block.thread,
+                              blocking.staging == Staging::WidePrefetch
+                                  ? widestLoad(block.product, side)
+                                  : 1));
+  accumulators = sweep(copies, turns, accumulators);
 
   // Padding the last stage with zeros could turn a sum of -0 into +0.
   accumulators = b.forLoop(

@@ -49,11 +49,14 @@ struct Product {
   bool usesTensorCores = false;
 };
 
+enum class Staging : uint8_t { Ring, Prefetch, WidePrefetch };
+
 /// One way to cut up a product.
 struct Blocking {
   Arrangement arrangement;
   /// The steps that a stage holds, and the stages in shared memory at once.
   int64_t depth, stages;
+  Staging staging = Staging::Ring;
 };
 
 /// The outputs that one block computes.
@@ -101,6 +104,8 @@ private:
 /// Stages both factors through registers, which can turn them round, into two
 /// buffers. The factors must be whole arrays, and each axis one loop.
 int64_t bytesOfPrefetching(const Product &product, const Blocking &blocking);
+/// Whether each load of `WidePrefetch` would be aligned, and whole.
+Value allowsWidePrefetch(ScalarBuilder &b, const Product &product);
 Values multiplyPrefetching(const OutputBlock &block, const Blocking &blocking,
                            Value shared, Values accumulators);
 

@@ -158,20 +158,21 @@ void Loader::copyPiece(Value firstStep, Value stage, Value line, Value element,
                         to);
 
   for (const auto &[index, limit] : factor.stream->bounds)
-    isInside = b.both(isInside, b.fold<arith::CmpIOp>(
-                                    arith::CmpIPredicate::ult,
-                                    addressIn(index, position, step), limit));
+    isInside =
+        b.both(isInside,
+               b.fold<arith::CmpIOp>(arith::CmpIPredicate::ult,
+                                     addressIn(index, position, step), limit));
   Value from = addressIn(*factor.stream, position, step);
   // A grid's own tiles may be in shared memory, which these cannot read.
   if (width * panel.bytes >= kWordBytes &&
       isOrigin(rootOf(factor.stream->access->array)))
     return copyAsynchronously(b, from, to, width * panel.bytes, isInside);
-  storeElements(
-      b,
-      b.ifElse(
-          isInside, [&] { return loadElements(b, type, from, width); },
-          [&] { return Values(width, b.zero(type)); }),
-      to);
+  storeElements(b,
+                b.ifElse(
+                    isInside,
+                    [&] { return loadElements(b, type, from, width); },
+                    [&] { return Values(width, b.zero(type)); }),
+                to);
 }
 
 /// Neighbouring threads take neighbouring pieces.
@@ -220,7 +221,8 @@ Values nvvm::multiplyThroughRing(const OutputBlock &block,
   ScalarBuilder &b = block.b;
   const Product &product = block.product;
   Both<Panel> panels{Panel(product, blocking, 0), Panel(product, blocking, 1)};
-  Both<Loader> loaders{Loader(block, panels[0], 0), Loader(block, panels[1], 1)};
+  Both<Loader> loaders{Loader(block, panels[0], 0),
+                       Loader(block, panels[1], 1)};
   Value zero = b.index(0), one = b.index(1), depth = b.index(blocking.depth);
   auto addressOf = [&](Value stage) {
     return offsetBy(b, shared,

@@ -69,9 +69,9 @@ static Values takeRun(const RingStage &stage, Value step, int64_t run,
 Values nvvm::multiplyWithScalars(const RingStage &stage, Values accumulators) {
   ScalarBuilder &b = stage.block.b;
   int64_t depth = stage.blocking.depth;
-  int64_t run = std::min(
-      kLongestRun,
-      kVectorBytes / std::max(stage.panels[0].bytes, stage.panels[1].bytes));
+  int64_t run =
+      std::min(kLongestRun, kVectorBytes / std::max(stage.panels[0].bytes,
+                                                    stage.panels[1].bytes));
   int64_t batch = run;
   if (!stage.steps)
     batch = std::clamp(kUnrolledProducts /

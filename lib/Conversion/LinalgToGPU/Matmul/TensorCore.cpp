@@ -84,17 +84,17 @@ Fragment TensorCore::loadFragment(unsigned side, int64_t pair,
         !panel.liesAlongDepth);
   };
   auto startOf = [&](Value number, int64_t size) {
-    return b.mul(b.add(b.mul(number, b.index(arrangement.warpsAlong(side))),
-                       warp[side]),
-                 b.index(size));
+    return b.mul(
+        b.add(b.mul(number, b.index(arrangement.warpsAlong(side))), warp[side]),
+        b.index(size));
   };
   // The even ones of sixteen rows or columns make one octet, the odd the other.
   if (panel.isInterleaved) {
     Values m = load(b.add(step, digitOf(b, thread, 1, kWarpSize)),
                     startOf(b.index(pair), 2 * kOctet));
-    return {{{everyOtherByte(b, m[0], m[1], 0), everyOtherByte(b, m[0], m[1], 1)},
-             {everyOtherByte(b, m[2], m[3], 0),
-              everyOtherByte(b, m[2], m[3], 1)}}};
+    return {
+        {{everyOtherByte(b, m[0], m[1], 0), everyOtherByte(b, m[0], m[1], 1)},
+         {everyOtherByte(b, m[2], m[3], 0), everyOtherByte(b, m[2], m[3], 1)}}};
   }
   Value lane = digitOf(b, thread, 1, kOctet);
   Value position =

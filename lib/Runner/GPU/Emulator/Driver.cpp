@@ -138,7 +138,7 @@ static int launchKernel(void *kernel, unsigned gridX, unsigned gridY,
                 &device.memory,
                 device.counts,
                 device.isQuiet,
- device.capability};
+                device.capability};
   // Blocks may run in any order; backwards shows up code that assumes one.
   for (uint32_t index = gridX; index-- > 0;)
     if (std::string fault = runBlock(launch, index); !fault.empty())
@@ -243,6 +243,8 @@ const TileGpuDriverExtras *tileEmulatorDriverExtras() {
 
 void tileEmulatorCount(TileEmulatorCounts *counts) { device.counts = counts; }
 
-void tileEmulatorSetCapability(int capability) { device.capability = capability; }
+void tileEmulatorSetCapability(int capability) {
+  device.capability = capability;
+}
 
 void tileEmulatorSetQuiet(int isQuiet) { device.isQuiet = isQuiet != 0; }

@@ -65,7 +65,9 @@ def _point_at_callers(program: ExportedProgram) -> None:
     """An error should name the line that uses a layer of PyTorch's, not that layer's own source."""
     for node in program.graph.nodes:
         frames = re.split(r'(?=File ")', node.meta.get("stack_trace") or "")
-        if outside := [frame for frame in frames[1:] if not frame.startswith(f'File "{torch.__path__[0]}{os.sep}')]:
+        if outside := [
+            frame for frame in frames[1:] if not frame.startswith(f'File "{torch.__path__[0]}{os.sep}')
+        ]:
             node.meta["stack_trace"] = "".join(outside)
 
 
