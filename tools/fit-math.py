@@ -191,6 +191,16 @@ def show_error_functions() -> None:
     fit("kErfcF64", excess, lambda t: t + ONE / 2, (-0.5, 0.375), 22, float)
 
 
+def show_quick_formulas() -> None:
+    def exponent(x: Decimal) -> Decimal:
+        return (1 - erf(-x)).ln() / x - 1
+
+    print("\n// exp(x) = 1 + x + x^2 P(x).")
+    fit("kExpTailF32", lambda x: (x.exp() - 1 - x) / x**2, lambda x: x**2 / x.exp(), (-0.347, 0.347), 5, single)
+    print("\n// erf(x) = exp(x + x P(x)) - 1, for a negative x.")
+    fit("kErfExponentF32", exponent, lambda x: x * (1 + erf(x)) / erf(x), (-4, 0), 8, single)
+
+
 GUARD = "TILE_LIB_TRANSFORMS_NUMERICS_MATH_COEFFICIENTS_H"
 print("// Printed by tools/fit-math.py. A polynomial's constant term comes first.")
 print(f"\n#ifndef {GUARD}\n#define {GUARD}\n\n#include <array>\n\nnamespace tile::expansion {{")
@@ -199,4 +209,5 @@ show_reductions()
 show_sines()
 show_inverses()
 show_error_functions()
+show_quick_formulas()
 print(f"\n}} // namespace tile::expansion\n\n#endif // {GUARD}")

@@ -31,7 +31,7 @@ static void buildInput(OpPassManager &module, const CompileOptions &options) {
     addToFunctions(module, createSeedBiasPass());
   bool isTile = options.numerics == Numerics::Tile;
   addToFunctions(module, createNormalizeUpstreamPass(
-                             {options.fpContract || isTile, isTile}));
+                             {options.fpContract || isTile, isTile, isTile}));
   if (options.foldConstants)
     module.addPass(createFoldConstantsPass(options.tensorCores));
   addToFunctions(module, createGuardAccessesPass());
@@ -100,7 +100,7 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
       addToFunctions(module, createFuseRowsPass({grids}));
     if (isPlanned) {
       addToFunctions(module, createGatherWindowsPass({grids}));
-      addToFunctions(module, createFreeOrdersPass());
+      addToFunctions(module, createFreeOrdersPass({/*trackNaNs=*/options.target == Target::RVV}));
     }
     if (options.profile)
       module.addPass(createMarkUnitsPass());

@@ -22,6 +22,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Fusion/RowsInCache.cpp
   Fusion/RowsOnChip.cpp
   Fusion/Siblings.cpp
+  Fusion/WidenWindows.cpp
   Grid/SerializeGrid.cpp
   Grid/SharedOutputs.cpp
   Grid/Sizes.cpp
@@ -47,6 +48,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Numerics/ExpandArith.cpp
   Numerics/FreeOrders.cpp
   Numerics/NaNs.cpp
+  Numerics/NaNTrackers.cpp
   Numerics/SeedBias.cpp
   Numerics/Sums.cpp
   Numerics/TensorCores.cpp

@@ -7,7 +7,6 @@ import sys
 import time
 
 import pytest
-
 import tile
 from tile import _cache, _progress
 

@@ -6,7 +6,6 @@ import runpy
 import ml_dtypes
 import numpy as np
 import pytest
-
 import tile
 
 TARGETS = ["host", "rvv", "nvvm"]

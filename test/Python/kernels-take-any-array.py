@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 import ml_dtypes
 import numpy as np
 import pytest
-
 import tile
 
 TARGETS = ["host", "rvv", "nvvm", "neon"]

@@ -8,11 +8,10 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
+import tile
 import torch
 import transformers
 from torch import nn
-
-import tile
 
 SHIFT = 1.0
 

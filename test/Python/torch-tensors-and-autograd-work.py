@@ -1,9 +1,8 @@
 # RUN: %pytest %s
 import numpy as np
 import pytest
-import torch
-
 import tile
+import torch
 
 
 @tile.jit

@@ -4,7 +4,6 @@
 import ml_dtypes
 import numpy as np
 import pytest
-
 import tile
 
 # Each takes NumPy or tile, two matrices of 4 by 6, and integers of that shape.

@@ -4,7 +4,6 @@ import argparse
 import itertools
 
 import numpy as np
-
 import tile
 
 

@@ -2,10 +2,9 @@
 
 import argparse
 
+import tile
 import torch
 import transformers
-
-import tile
 
 
 def generate(step, prompt: torch.Tensor, cache, count: int) -> list[int]:

@@ -126,7 +126,9 @@ def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
     Option<"fpContract", "fp-contract", "bool", "false",
            "Turn an upstream multiply and the add that uses it into an FMA">,
     Option<"tileSums", "tile-sums", "bool", "false",
-           "Give upstream's float sums the lane order, and at least f32">];
+           "Give upstream's float sums the lane order, and at least f32">,
+    Option<"quickMath", "quick-math", "bool", "false",
+           "Take the shorter formulas for exp and erf, which are less accurate">];
 }
 
 def SerializeGridPass : TilePass<"tile-serialize-grid"> {
@@ -265,13 +267,17 @@ def FreeOrdersPass : TilePass<"tile-free-orders"> {
     become a `tile.fused lanes` with a combiner, if they run along the last
     dimensions of buffers. The bits stay those of loop order.
   }];
+  let options = [
+    Option<"trackNaNs", "track-nans", "bool", "false",
+           "Reduce with maxnumf for maximumf, and notice NaNs in a second accumulator">];
 }
 
 def GatherWindowsPass : TilePass<"tile-gather-windows"> {
   let summary = "Turn each convolution into matmuls, a block of pixels at a time";
   let description = [{
     The windows of a block are copied side by side into a temporary that fits the
-    cache. Each output stays one chain in loop order.
+    cache. Each output stays one chain in loop order. A depthwise convolution or a pooling of a narrow
+    image instead takes all its rows as one.
   }];
   let options = [
     Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">];

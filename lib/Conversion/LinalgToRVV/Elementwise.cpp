@@ -124,8 +124,50 @@ void ElementwiseEmitter::emitRow(ArrayRef<Value> indices) {
   });
 }
 
+/// For each strip, `unroll` rows at a time share one load of the read that lies
+/// across them.
+static void emitSegments(ScalarBuilder &b, const Layout &layout,
+                         const Schedule &schedule, unsigned across,
+                         Values indices) {
+  const Vectors &vectors = schedule.vectors;
+  Value length = layout.extents[vectors.loop], height = layout.extents[across];
+  auto runRows = [&](Value first, Value vl, unsigned count) {
+    Strip strip(b, vectors, vl);
+    indices[across] = first;
+    Values fields;
+    for (unsigned row : llvm::seq(count)) {
+      Values results = strip.run(layout.nest.finish, [&](size_t i) {
+        const Stream &read = layout.finish[i];
+        if (count == 1 || !cpu::liesAcross(read, vectors.loop, across))
+          return strip.load(read, read.addressAt(b, indices));
+        if (row == 0)
+          fields = strip.loadSegments(read, read.addressAt(b, indices), count);
+        return fields[row];
+      });
+      const Stream &write = layout.writes.front();
+      strip.store(write, write.addressAt(b, indices), results.front());
+      indices[across] = b.add(indices[across], b.index(1));
+    }
+  };
+  Value step = b.index(schedule.unroll),
+        whole = b.sub(height, b.rem(height, step));
+  cpu::repeatUntilBelow(b, b.index(1), length, [&](ValueRange left) {
+    Value vl = vectors.nextLength(b, left[0]);
+    indices[vectors.loop] = b.sub(length, left[0]);
+    b.forLoop(b.index(0), whole, step,
+              [&](Value first) { runRows(first, vl, schedule.unroll); });
+    b.forLoop(whole, height, b.index(1), [&](Value row) { runRows(row, vl, 1); });
+    return Values{b.sub(left[0], vl)};
+  });
+}
+
 void BackEnd::emitElementwise(ScalarBuilder &b, const Layout &layout,
                               const Schedule &schedule) const {
+  if (std::optional<unsigned> across = schedule.rowLoop)
+    return cpu::forOuterLoops(b, layout, {schedule.vectors.loop, across},
+                              [&](Values indices) {
+                                emitSegments(b, layout, schedule, *across, std::move(indices));
+                              });
   ElementwiseEmitter emitter(b, layout, schedule);
   cpu::forOuterLoops(b, layout, {schedule.vectors.loop},
                      [&](const Values &indices) { emitter.emitRow(indices); });

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Conversion/LaneOrder.h"
 #include "tile/Dialect/RVV/RVVOps.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace tile;
 using namespace tile::rvv;
@@ -16,6 +17,37 @@ namespace {
 
 /// The lanes that fill a register at the least VLEN.
 constexpr int64_t kPiece = 4;
+
+/// The instructions that fold lanes whose order does not show.
+SmallVector<StringRef> reductionsFor(const Nest &nest) {
+  const Stage &join = nest.combiner.join;
+  Values lanes = join.accumulatorsIn(), joined = join.accumulatorsOut();
+  SmallVector<StringRef> instructions;
+  for (auto [i, result] : llvm::enumerate(joined)) {
+    Operation *op = result.getDefiningOp();
+    StringRef instruction =
+        llvm::StringSwitch<StringRef>(op ? op->getName().getStringRef() : "")
+            .Case("arith.maxnumf", "vfredmax")
+            .Case("arith.minnumf", "vfredmin")
+            .Case("arith.addi", "vredsum")
+            .Case("arith.maxsi", "vredmax")
+            .Case("arith.minsi", "vredmin")
+            .Case("arith.maxui", "vredmaxu")
+            .Case("arith.minui", "vredminu")
+            .Case("arith.andi", "vredand")
+            .Case("arith.ori", "vredor")
+            .Case("arith.xori", "vredxor")
+            .Default("");
+    if (instruction.empty() ||
+        result.getType() != memoryType(result.getType()) ||
+        bytesOf(result.getType()) != bytesOf(joined.front().getType()) ||
+        !llvm::is_contained(op->getOperands(), lanes[i]) ||
+        !llvm::is_contained(op->getOperands(), lanes[i + joined.size()]))
+      return {};
+    instructions.push_back(instruction);
+  }
+  return instructions;
+}
 
 class LaneEmitter final : public cpu::LaneEmitter {
 public:
@@ -31,6 +63,7 @@ private:
 
   Values accumulateGroup(const Vectors &vectors, Value lane, Value vl,
                          Value first, Value length);
+  Values foldAtOnce(const Vectors &vectors, ValueRange sums, int64_t count);
   Values foldPiece(Strip &strip, ValueRange piece, ValueRange lanes);
   Values reduceInRegisters(Vectors vectors, ValueRange lanes, Value first,
                            Value length);
@@ -38,6 +71,8 @@ private:
                                 Value first, Value length);
 
   const Combiner &combiner = layout.nest.combiner;
+  /// One for each accumulator, or none unless all have one.
+  SmallVector<StringRef> reductions = reductionsFor(layout.nest);
 };
 
 } // namespace
@@ -92,6 +127,24 @@ combineByHalving(SmallVector<Values> parts,
     for (size_t i : llvm::seq(half))
       parts[i] = combine(parts[i], parts[i + half]);
   return parts.front();
+}
+
+/// For vectors of one register.
+Values LaneEmitter::foldAtOnce(const Vectors &vectors, ValueRange sums,
+                               int64_t count) {
+  Values folded;
+  Value vl = b.index(count);
+  for (auto [instruction, lanes] : llvm::zip(reductions, sums)) {
+    // Most may take one of their terms twice, which saves a splat.
+    Value first = lanes;
+    if (instruction == "vredsum" || instruction == "vredxor")
+      first = Strip(b, vectors, vl).broadcast(b.zero(getElementTypeOrSelf(lanes)));
+    folded.push_back(b.make<ComputeOp>(lanes.getType(), instruction,
+                                       ValueRange{lanes, first}, vl, Value()));
+  }
+  return llvm::map_to_vector(folded, [&](Value result) -> Value {
+    return b.make<LLVM::ExtractElementOp>(result, b.zero(b.getI64Type()));
+  });
 }
 
 /// The last levels are quicker on scalars, whose latency is shorter.
@@ -154,6 +207,8 @@ Values LaneEmitter::reduceInRegisters(Vectors vectors, ValueRange lanes,
     sums = Strip(b, vectors, b.index(half))
                .combine(combiner, low, part(vectors.lanes));
   }
+  if (!reductions.empty() && vectors.lanes * narrowest * 8 == kBitsPerScale)
+    return foldAtOnce(vectors, sums, 2 * half);
   for (Value vl = b.index(half); half >= kPiece; half /= 2) {
     Values high = llvm::map_to_vector(sums, [&](Value all) -> Value {
       return b.make<ComputeOp>(

@@ -19,14 +19,14 @@ struct Core {
   unsigned vlen;
   /// The LMUL at which a loop runs best if it mostly loads and stores.
   int64_t streamLMUL;
-  bool chains;
+  bool chains, hasQuickSegments, dividesSlowly;
 };
 
 /// The first is the default, which is good on all of them.
 constexpr std::array<Core, 3> kCores{{
-    {"", 256, 8, false},
-    {"spacemit-x60", 256, 4, false},
-    {"sifive-x280", 512, 8, true},
+    {"", 256, 8, false, false, true},
+    {"spacemit-x60", 256, 4, false, false, false},
+    {"sifive-x280", 512, 8, true, true, true},
 }};
 
 } // namespace
@@ -64,6 +64,9 @@ static cpu::VectorMachine describe(const Core &core) {
   machine.panels = {/*depth=*/256, /*lineBytes=*/1024};
   machine.hasVectorLength = machine.hasStridedAccess = machine.isInOrder = true;
   machine.chains = core.chains;
+  machine.hasSegments = true;
+  machine.hasQuickSegments = core.hasQuickSegments;
+  machine.dividesSlowly = core.dividesSlowly;
   machine.isScaleKnown = !core.name.empty();
   for (const Core &each : llvm::drop_begin(kCores))
     if (core.name.empty() || &each == &core)

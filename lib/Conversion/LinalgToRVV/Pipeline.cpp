@@ -39,8 +39,12 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
   bool isShort = vectors.lanes * bytesOf(stage.accumulatorOut.getType()) * 8 <=
                  kBitsPerScale;
 
-  // Reloads keep their tail, as the accumulators do, so the loop needs no
+  // Reloads keep their tail if the accumulators do, so the loop needs no
   // vsetvli.
+  auto keepsTail = [](Value accumulator) {
+    auto update = accumulator.getDefiningOp<ComputeOp>();
+    return !update || update.getTail();
+  };
   auto load = [&](State &state, size_t i) {
     const Cursor &cursor = cursors[i];
     Value &address = state.addresses[i + cursor.ahead];
@@ -48,7 +52,7 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
         Strip(b, vectors, vl)
             .reload(*cursor.stream,
                     offsetBy(b, address, b.index(cursor.offset)),
-                    state.elements[i]);
+                    keepsTail(state.accumulators.front()) ? state.elements[i] : Value());
     if (cursor.ahead == 0)
       address = offsetBy(b, address, cursor.step);
   };

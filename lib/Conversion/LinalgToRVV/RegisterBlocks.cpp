@@ -42,10 +42,56 @@ static Value stepInRegister(ScalarBuilder &b, Value step, unsigned unroll) {
   return convertElement(b, opaque.getRes(), b.getIndexType());
 }
 
+/// Takes `count` steps from `first`, whose strided vectors are one load.
+static Values stepInSegments(ScalarBuilder &b, const Layout &layout,
+                             const Vectors &vectors, Value vl,
+                             ArrayRef<Values> addresses, Values accumulators,
+                             Value first, unsigned count) {
+  unsigned last = layout.numLoops() - 1;
+  Strip strip(b, vectors, vl);
+  SmallVector<SmallVector<Values>> elements;
+  for (auto [read, rows] : llvm::zip(layout.step, addresses)) {
+    SmallVector<Values> &own = elements.emplace_back();
+    for (Value row : rows) {
+      Value address = read.advance(b, row, last, first);
+      Values &steps = own.emplace_back();
+      if (count > 1 && cpu::liesAcross(read, vectors.loop, last))
+        steps = strip.loadSegments(read, address, count);
+      for (auto i = static_cast<int64_t>(steps.size()); i < count; ++i)
+        steps.push_back(
+            strip.load(read, read.advance(b, address, last, b.index(i))));
+    }
+  }
+  size_t perRow = layout.nest.accumulatorTypes().size();
+  for (unsigned step : llvm::seq(count))
+    for (size_t row : llvm::seq(accumulators.size() / perRow)) {
+      auto own = MutableArrayRef(accumulators).slice(row * perRow, perRow);
+      auto element = [&](size_t i) {
+        return elements[i][elements[i].size() == 1 ? 0 : row][step];
+      };
+      llvm::copy(strip.broadcastAll(strip.run(layout.nest.step, element, own)),
+                 own.begin());
+    }
+  return accumulators;
+}
+
 Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
                           const Schedule &block, Value vl,
                           ArrayRef<Values> addresses, ValueRange accumulators,
                           cpu::Prefetch upcoming) const {
+  if (block.stepsInSquares) {
+    Values sums(accumulators);
+    Value done = b.index(0), all = layout.extents.back();
+    for (unsigned count : {block.unroll, 1U}) {
+      Value end = b.sub(all, b.rem(all, b.index(count)));
+      sums = b.forLoop(std::exchange(done, end), end, b.index(count), sums,
+                       [&](Value first, ValueRange held) {
+                         return stepInSegments(b, layout, block.vectors, vl,
+                                               addresses, held, first, count);
+                       });
+    }
+    return sums;
+  }
   PipelinedReduction pipeline{
       layout.nest.step, block.vectors, vl, block.unroll, {}, {}};
   pipeline.readsOf.resize(block.rows.front());

@@ -65,6 +65,15 @@ Value Strip::reload(const Stream &stream, Value address, Value replaced) {
   return element.isInteger(1) ? resize(loaded, 1, false) : loaded;
 }
 
+Values Strip::loadSegments(const Stream &stream, Value address,
+                           unsigned count) {
+  return b
+      .make<LoadSegmentsOp>(
+          SmallVector<Type>(count, typeOf(vectors, stream.elementType())),
+          address, stream.strides[vectors.loop], vl)
+      .getResults();
+}
+
 void Strip::store(const Stream &stream, Value address, Value value) {
   value = broadcast(value);
   if (stream.elementType().isInteger(1))

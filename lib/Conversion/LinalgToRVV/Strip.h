@@ -23,6 +23,8 @@ public:
   }
   /// A vector takes the register and the tail of `replaced`, if that is given.
   Value reload(const Stream &stream, Value address, Value replaced);
+  /// The vectors at `address`, and at each of the next `count` - 1 elements.
+  Values loadSegments(const Stream &stream, Value address, unsigned count);
   void store(const Stream &stream, Value address, Value value) override;
   Value broadcast(Value value) override;
   Value add(Value lhs, Value rhs) override;
@@ -40,6 +42,7 @@ private:
   Value operand(Value value);
   Value reinterpret(Value vector, Type element);
   Value binary(StringRef instruction, StringRef reversed, Value lhs, Value rhs);
+  Value divideByScalar(Value dividend, Value divisor);
   Value shift(StringRef instruction, Value lhs, Value rhs);
   Value multiplyAdd(StringRef instruction, Value lhs, Value rhs, Value acc);
   Value select(Value condition, Value lhs, Value rhs);

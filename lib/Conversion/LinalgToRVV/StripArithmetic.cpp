@@ -69,6 +69,23 @@ Value Strip::add(Value lhs, Value rhs) {
   return binary(instruction, instruction, lhs, rhs);
 }
 
+/// With the reciprocal in two f64 parts, the product is the exact quotient
+/// rounded to f64, and rounding that again gives the f32 quotient.
+Value Strip::divideByScalar(Value dividend, Value divisor) {
+  Type wide = b.getF64Type();
+  Value one = b.real(wide, 1);
+  divisor = b.make<arith::ExtFOp>(wide, divisor);
+  Value reciprocal = b.make<arith::DivFOp>(one, divisor);
+  // Both parts have one sign, so that an infinite dividend gives no NaN.
+  Value high = b.mul(reciprocal, b.real(wide, 1 - 0x1p-50));
+  Value lack = b.make<math::FmaOp>(b.make<arith::NegFOp>(high), divisor, one);
+  Value low = b.select(b.isNaN(lack), high, b.mul(lack, reciprocal));
+  dividend = emit("vfwcvt.f.f.v", wide, dividend);
+  return emit(
+      "vfncvt.f.f.w", b.getF32Type(),
+      multiplyAdd("vfmacc", high, dividend, binary("vfmul", "", dividend, low)));
+}
+
 Value Strip::shift(StringRef instruction, Value lhs, Value rhs) {
   rhs = operand(rhs);
   if (!isVector(rhs) && !rhs.getType().isInteger(64))
@@ -205,6 +222,9 @@ Value Strip::lowerSingle(Operation *op, ValueRange x) {
                ? Value()
                : emit(instruction, type, {broadcast(x[0]), broadcast(x[1])});
   }
+  if (isa<arith::DivFOp>(op) && type.isF32() && !isVector(x[1]) &&
+      vectors.machine().dividesSlowly)
+    return divideByScalar(x[0], x[1]);
   if (Binary form = binaryFor(op->getName().getStringRef());
       !form.instruction.empty())
     return binary(form.instruction, form.reversed, x[0], x[1]);

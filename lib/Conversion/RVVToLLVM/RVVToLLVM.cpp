@@ -30,6 +30,7 @@ public:
 
   Value lower(rvv::SetVLOp op);
   Value lower(rvv::LoadOp op);
+  Values lower(rvv::LoadSegmentsOp op);
   Value lower(rvv::StoreOp op);
   Value lower(rvv::ComputeOp op);
   Value lower(rvv::BitcastOp op) {
@@ -81,6 +82,20 @@ Value IntrinsicBuilder::lower(rvv::LoadOp op) {
                op.getAddress(), op.getStride(), op.getVl()});
 }
 
+Values IntrinsicBuilder::lower(rvv::LoadSegmentsOp op) {
+  auto field = cast<VectorType>(op.getResultTypes().front());
+  unsigned count = op.getNumResults(), bits = field.getElementTypeBitWidth();
+  Type tuple = LLVM::LLVMTargetExtType::get(
+      getContext(), "riscv.vector.tuple",
+      VectorType::get(field.getDimSize(0) * bits / 8, getI8Type(), true), count);
+  Value fields = call("vlsseg" + Twine(count), tuple,
+                      {poison(tuple), op.getAddress(), op.getStride(),
+                       op.getVl(), immediate(llvm::Log2_32(bits))});
+  return llvm::map_to_vector(llvm::seq(count), [&](unsigned i) {
+    return call("tuple.extract", field, {fields, integer(getI32Type(), i)});
+  });
+}
+
 Value IntrinsicBuilder::lower(rvv::StoreOp op) {
   return call(op.getStride() ? "vsse" : "vse", Type(),
               {op.getValue(), op.getAddress(), op.getStride(), op.getVl()});
@@ -113,6 +128,10 @@ struct ConvertRVVToLLVM
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
       TypeSwitch<Operation *>(op)
+          .Case([&](rvv::LoadSegmentsOp load) {
+            op->replaceAllUsesWith(IntrinsicBuilder(op).lower(load));
+            op->erase();
+          })
           .Case<rvv::SetVLOp, rvv::LoadOp, rvv::StoreOp, rvv::ComputeOp,
                 rvv::BitcastOp, rvv::AddressOp>([&](auto typed) {
             if (Value result = IntrinsicBuilder(op).lower(typed))

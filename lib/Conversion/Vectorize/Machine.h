@@ -45,6 +45,11 @@ struct VectorMachine {
   /// Whether one instruction loads elements that lie apart. Otherwise they are
   /// worth transposing first.
   bool hasStridedAccess = false;
+  /// Whether one instruction loads a few neighbours of each such element too,
+  /// and whether that is quicker than a strided load for each.
+  bool hasSegments = false, hasQuickSegments = false;
+  /// Whether an f32 division takes longer than a few products in f64.
+  bool dividesSlowly = false;
   /// Whether instructions run as they are written. A loop must then load ahead
   /// of its arithmetic, and no stage can afford to spill.
   bool isInOrder = false;

@@ -84,8 +84,36 @@ void Planner::addRepeatedRows() {
       variant->repetition = rows;
 }
 
+/// A transpose, perhaps with a little more, loads eight lines at a time.
+void Planner::addSegments() {
+  constexpr unsigned kFields = 8;
+  constexpr size_t kLongestBody = 4;
+  if (!machine.hasSegments || layout.writes.size() != 1 ||
+      layout.nest.finish.computation().size() > kLongestBody)
+    return;
+  for (unsigned along : llvm::seq(layout.numParallel))
+    for (unsigned across : llvm::seq(layout.numParallel)) {
+      auto turned = llvm::make_filter_range(layout.finish, [&](const Stream &read) {
+        return liesAcross(read, along, across);
+      });
+      if (layout.writes[0].spacing(along) != Spacing::Unit ||
+          !llvm::hasSingleElement(turned))
+        continue;
+      std::optional<Schedule> schedule = reschedule(layout, {along, {}});
+      if (!schedule || !takeSegments(*schedule, *turned.begin(), kFields))
+        return;
+      schedule->rowLoop = across;
+      add("for a transpose",
+          b.both(atLeast(layout.extents[along], 2 * kShortLine),
+                 atLeast(layout.extents[across], kFields)),
+          layout, *schedule);
+      return;
+    }
+}
+
 void Planner::planElementwise(const Schedule &schedule) {
   addRepeatedRows();
+  addSegments();
   unsigned loop = schedule.vectors.loop;
   std::optional<unsigned> other = longestLoopBut(loop);
   if (other && !layout.staticExtent(loop) && machine.hasStridedAccess)

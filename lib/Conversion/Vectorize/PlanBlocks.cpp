@@ -183,7 +183,13 @@ void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
     coverEveryHeight(schedule, mostRows);
     schedule.edgeRows = {1};
   }
-  stepInSquares(schedule);
+  if (!machine.hasSegments)
+    stepInSquares(schedule);
+  else if (llvm::count_if(layout.step, isAcross) == 1 &&
+           takeSegments(schedule, *llvm::find_if(layout.step, isAcross), std::clamp<int64_t>(layout.staticExtent(layout.numLoops() - 1).value_or(4), 2, 4)))
+    schedule.stepsInSquares = true;
+  else
+    return;
   add(purpose, when, layout, schedule);
 }
 
@@ -451,13 +457,15 @@ void BlockPlanner::run(Schedule schedule, WeightPacker *weights) {
     std::shared_ptr<SplitStep> parts = split({columns, rows}, isOneBlock);
     if (!parts || !convertsSlowly(*parts, columns))
       addFewColumns(columns, rows);
-    if (!machine.hasStridedAccess)
+    if (!machine.hasStridedAccess || machine.hasQuickSegments)
       addSquares("for a few rows",
                  b.lessEqual(layout.extents[rows], b.index(kFewRows)), schedule,
                  kFewRows);
     if (parts && addBlocked("", always(), schedule, parts))
       return;
   }
+  if (!schedule.rowLoop && machine.hasQuickSegments)
+    addSquares("", always(), schedule, 1);
   add("", always(), layout, schedule);
 }
 

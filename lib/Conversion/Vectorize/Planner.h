@@ -54,6 +54,7 @@ protected:
 
 private:
   void addRepeatedRows();
+  void addSegments();
   void addShortRows(Value terms);
 
   Plan result;

@@ -478,6 +478,22 @@ void cpu::stepInSquares(Schedule &schedule) {
   schedule.takesWholeStrips = schedule.stepsInSquares = true;
 }
 
+bool cpu::takeSegments(Schedule &schedule, const Stream &read,
+                       unsigned fields) {
+  const VectorMachine &machine = schedule.vectors.machine();
+  int64_t lanes = machine.maxGroup / std::max(fields, 4U) * machine.registerBits /
+                  (8 * bytesOf(read.elementType()));
+  if (!read.access->isArray() || read.elementType().isInteger(1) ||
+      machine.forced.group != 0 ||
+      machine.registersOf(schedule.widestBits, lanes) > 2)
+    return false;
+  dropEdges(schedule);
+  schedule.vectors.lanes = lanes;
+  schedule.unroll = fields;
+  schedule.loadsAhead = false;
+  return true;
+}
+
 void cpu::coverEveryHeight(Schedule &schedule, unsigned most) {
   schedule.rows = llvm::to_vector(llvm::reverse(llvm::seq_inclusive(1U, most)));
 }

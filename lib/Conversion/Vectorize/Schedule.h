@@ -27,7 +27,7 @@ struct Schedule {
   /// Whether a block's rows take turns in one copy of a long epilogue.
   bool rollsEpilogue = false;
   /// Whether a block's steps take the reads that lie across the lanes in
-  /// transposed squares. `unroll` is then their side.
+  /// transposed squares, or in segments. `unroll` is then their side.
   bool stepsInSquares = false;
   /// Narrower vectors, widest first, for a last strip that fits in them.
   SmallVector<int64_t, 3> edgeLanes;
@@ -67,6 +67,10 @@ void dropEdges(Schedule &schedule);
 
 /// Makes a register block one square wide, with its steps in squares.
 void stepInSquares(Schedule &schedule);
+
+/// Has `fields` iterations of the row loop, or steps, share one segment load of
+/// `read`. Returns false if the registers would not do.
+bool takeSegments(Schedule &schedule, const Stream &read, unsigned fields);
 
 /// Gives a schedule one register block for each count of rows up to `most`.
 void coverEveryHeight(Schedule &schedule, unsigned most);

@@ -51,6 +51,9 @@ std::optional<Instruction> Instruction::named(StringRef name) {
               "vminu",  "vfmax", "vfmin", "vfsgnj", "vfsgnjn", "vfsgnjx",
               "vwmulu", "vmulh", "vmulhu"},
              form(2, Tail::Passthrough))
+      .Cases({"vredsum", "vredmax", "vredmaxu", "vredmin", "vredminu", "vredand",
+              "vredor", "vredxor", "vfredmax", "vfredmin"},
+             form(2, Tail::Passthrough))
       .Cases({"vfadd", "vfsub", "vfrsub", "vfmul", "vfdiv", "vfrdiv"},
              form(2, Tail::Passthrough, Rounding::Float))
       .Case("vnclipu", form(2, Tail::Passthrough, Rounding::FixedPoint))
@@ -89,6 +92,18 @@ LogicalResult ComputeOp::verify() {
        getTail() != getInputs().front()))
     return emitOpError() << getInstructionAttr() << " cannot keep this tail";
   return success();
+}
+
+LogicalResult LoadSegmentsOp::verify() {
+  if (getNumResults() >= 2 && llvm::all_equal(getResultTypes())) {
+    auto type = cast<VectorType>(getResultTypes().front());
+    int64_t bits = type.getDimSize(0) * type.getElementTypeBitWidth();
+    if (type.getElementTypeBitWidth() >= 8 &&
+        std::max<int64_t>(bits / kBitsPerScale, 1) * getNumResults() <= kMaxLMUL)
+      return success();
+  }
+  return emitOpError("needs two or more results of one type that is no mask, "
+                     "in at most eight registers");
 }
 
 LogicalResult BitcastOp::verify() {

@@ -119,3 +119,11 @@ SmallVector<Value> StageBuilder::accumulators(TypeRange types) {
 void StageBuilder::write(Value array, AffineMap map, Value element) {
   result.writes.push_back({array, map, element});
 }
+
+SmallVector<Value> StageBuilder::instantiate(const Stage &stage,
+                                             ValueRange accumulators) {
+  auto elements = llvm::map_to_vector(stage.reads, [&](const Access &access) {
+    return read(access.array, access.map);
+  });
+  return stage.instantiate(bodyBuilder, elements, accumulators);
+}

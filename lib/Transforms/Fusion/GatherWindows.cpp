@@ -9,6 +9,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "../Support/Slices.h"
+#include "WidenWindows.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Constants.h"
 #include "tile/Transforms/Extents.h"
@@ -204,12 +205,16 @@ struct GatherWindows : tile::impl::GatherWindowsPassBase<GatherWindows> {
   void runOnOperation() override {
     getOperation().walk<WalkOrder::PreOrder>(
         [&](DestinationStyleOpInterface op) {
-          if (std::optional<Nest> nest = Nest::read(op))
+          if (isa<scf::ForallOp>(op))
+            return WalkResult::advance();
+          if (std::optional<Nest> nest = Nest::read(op)) {
             if (Convolution convolution(op, *nest); convolution.read())
               convolution.rewrite(grids &&
                                   !op->getParentOfType<scf::ForallOp>());
-          return isa<scf::ForallOp>(op) ? WalkResult::advance()
-                                        : WalkResult::skip();
+            else
+              widenWindows(op, *nest);
+          }
+          return WalkResult::skip();
         });
     eraseDeadOps(getOperation());
   }

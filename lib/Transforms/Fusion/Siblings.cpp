@@ -42,14 +42,10 @@ static bool canJoin(Operation *first, const Nest &early, Operation *second,
 static Operation *join(Operation *first, const Nest &early, Operation *second,
                        const Nest &late) {
   StageBuilder both(second->getContext(), second->getLoc());
-  for (const Stage *stage : {&early.finish, &late.finish}) {
-    auto elements = llvm::map_to_vector(stage->reads, [&](const Access &read) {
-      return both.read(read.array, read.map);
-    });
+  for (const Stage *stage : {&early.finish, &late.finish})
     for (auto [write, element] :
-         llvm::zip(stage->writes, stage->instantiate(both.builder(), elements)))
+         llvm::zip(stage->writes, both.instantiate(*stage, {})))
       both.write(write.array, write.map, element);
-  }
   Nest nest;
   nest.numParallel = late.numParallel;
   nest.finish = both.stage();

@@ -249,7 +249,7 @@ struct NormalizeUpstream
       function.walk(applyTileSums);
     // A sum is known by its maps, which a reshape may go on to change.
     function.walk([&](Operation *op) { normalizeReshape(rewriter, op); });
-    function.walk(expandMathFunction);
+    function.walk([&](Operation *op) { expandMathFunction(op, quickMath); });
     // The expansions narrow their results too.
     function.walk(dropLicences);
   }

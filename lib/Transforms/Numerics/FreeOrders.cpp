@@ -10,6 +10,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "../Input/Outputs.h"
+#include "NaNTrackers.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -47,7 +48,8 @@ public:
   Reorderer(Operation *op, const Nest &source)
       : op(op), source(source), b(op) {}
 
-  void run();
+  /// Returns whether it has built the op anew.
+  bool run(bool tracksNaNs);
 
 private:
   bool runsAlongRows() const;
@@ -233,14 +235,6 @@ Values Reorderer::join(ScalarBuilder &inside, ValueRange held, ValueRange next,
   return joined;
 }
 
-static Values instantiateIn(StageBuilder &into, const Stage &stage,
-                            ValueRange accumulators) {
-  Values elements = llvm::map_to_vector(stage.reads, [&](const Access &read) {
-    return into.read(read.array, read.map);
-  });
-  return stage.instantiate(into.builder(), elements, accumulators);
-}
-
 Values Reorderer::replay(ScalarBuilder &inside, StageBuilder &stage,
                          ValueRange starts) {
   Values loops;
@@ -269,9 +263,9 @@ Values Reorderer::replay(ScalarBuilder &inside, StageBuilder &stage,
       });
 }
 
-void Reorderer::run() {
+bool Reorderer::run(bool tracksNaNs) {
   if (!runsAlongRows() || !readUpdates())
-    return;
+    return false;
   SmallVector<Type> types = source.accumulatorTypes();
   Location loc = op->getLoc();
   StageBuilder start(b.getContext(), loc), combine(b.getContext(), loc),
@@ -288,42 +282,56 @@ void Reorderer::run() {
                                /*isLater=*/false));
 
   Values totals = finish.accumulators(types);
-  Values starts = instantiateIn(finish, source.start, {});
+  Values starts = finish.instantiate(source.start, {});
   totals = join(last, starts, totals, /*isLater=*/true);
   if (comparison && isa<arith::MaximumFOp, arith::MinimumFOp>(updates[best].op))
     totals = last.ifElse(
         last.isNaN(totals[best]), [&] { return replay(last, finish, starts); },
         [&] { return totals; });
   for (auto [write, element] : llvm::zip(
-           source.finish.writes, instantiateIn(finish, source.finish, totals)))
+           source.finish.writes, finish.instantiate(source.finish, totals)))
     finish.write(write.array, write.map, element);
 
-  Nest{source.numParallel,
-       source.numReduction,
-       /*laneOrder=*/true,
-       start.stage(),
-       source.step,
-       finish.stage(),
-       {start.stage(), combine.stage()}}
-      .create(b, loc);
-  op->erase();
+  Nest nest{source.numParallel,
+            source.numReduction,
+            /*laneOrder=*/true,
+            start.stage(),
+            source.step,
+            finish.stage(),
+            {start.stage(), combine.stage()}};
+  if (!tracksNaNs || !createWithNaNTracker(b, nest, best))
+    nest.create(b, loc);
+  return true;
+}
+
+static void freeOrder(DestinationStyleOpInterface op, bool tracksNaNs) {
+  std::optional<Nest> nest = Nest::read(op);
+  if (!nest || !nest->reduces() || nest->laneOrder || nest->numReduction == 0 ||
+      !op.hasPureBufferSemantics() ||
+      !llvm::all_of(nest->step.computation(), [](Operation *each) {
+        return each->getNumRegions() == 0 && isMemoryEffectFree(each);
+      }))
+    return;
+  ScalarBuilder b(op);
+  if (Reorderer(op, *nest).run(tracksNaNs) ||
+      (tracksNaNs && nest->hasOneAccumulator() &&
+       nest->step.accumulatorIn.hasOneUse() &&
+       createWithNaNTracker(b, *nest, 0)))
+    op->erase();
 }
 
 namespace {
 
 struct FreeOrders : tile::impl::FreeOrdersPassBase<FreeOrders> {
+  using Base::Base;
+
   void runOnOperation() override {
     getOperation().walk<WalkOrder::PreOrder>(
-        [](DestinationStyleOpInterface op) {
-          std::optional<Nest> nest = Nest::read(op);
-          if (nest && nest->reduces() && !nest->laneOrder &&
-              nest->numReduction != 0 && op.hasPureBufferSemantics() &&
-              llvm::all_of(nest->step.computation(), [](Operation *each) {
-                return each->getNumRegions() == 0 && isMemoryEffectFree(each);
-              }))
-            Reorderer(op, *nest).run();
-          return isa<scf::ForallOp>(op) ? WalkResult::advance()
-                                        : WalkResult::skip();
+        [&](DestinationStyleOpInterface op) {
+          if (isa<scf::ForallOp>(op))
+            return WalkResult::advance();
+          freeOrder(op, trackNaNs);
+          return WalkResult::skip();
         });
   }
 };

@@ -59,6 +59,17 @@ def RVV_LoadOp : RVV_Op<"load", [AttrSizedOperandSegments,
   }];
 }
 
+def RVV_LoadSegmentsOp : RVV_Op<"load_segments"> {
+  let summary = "`vlsseg`: result i holds the i-th neighbour of each strided element";
+  let arguments = (ins Arg<LLVM_AnyPointer, "", [MemRead]>:$address,
+                       Index:$stride, Index:$vl);
+  let results = (outs Variadic<RVV_Vector>:$fields);
+  let assemblyFormat = [{
+    $address `stride` $stride `vl` $vl attr-dict `:` type($address) `->` type($fields)
+  }];
+  let hasVerifier = 1;
+}
+
 def RVV_StoreOp : RVV_Op<"store"> {
   let summary = "`vse`, or `vsse` with a stride in bytes";
   let arguments = (ins RVV_Vector:$value,

@@ -126,6 +126,9 @@ public:
   void setAccumulator(Value next) { result.accumulatorOut = next; }
   void setAccumulators(ValueRange next) { result.setAccumulatorsOut(next); }
 
+  /// Adds the reads and the computation of `stage`, as Stage::instantiate.
+  SmallVector<Value> instantiate(const Stage &stage, ValueRange accumulators);
+
   /// Valid while this builder lives.
   const Stage &stage() const { return result; }
 

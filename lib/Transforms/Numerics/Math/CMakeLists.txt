@@ -8,5 +8,6 @@ target_sources(TileTransforms PRIVATE
   Number.cpp
   Pair.cpp
   Powers.cpp
+  QuickFormulas.cpp
   Roundings.cpp
   Trigonometry.cpp)

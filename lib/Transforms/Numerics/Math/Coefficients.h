@@ -133,6 +133,19 @@ inline constexpr std::array kErfcF64{
     0.058290710274410074, 0.004320058481829444, -0.024825272981281534,
     -0.007606828371493263};
 
+// exp(x) = 1 + x + x^2 P(x).
+// From -0.347 to 0.347, the weighted error is 2^-28.0.
+inline constexpr std::array kExpTailF32{
+    0.49999988079071045, 0.166665181517601, 0.041669655591249466,
+    0.008368965238332748, 0.0013744854368269444};
+
+// erf(x) = exp(x + x P(x)) - 1, for a negative x.
+// From -4 to 0, the weighted error is 2^-24.6.
+inline constexpr std::array kErfExponentF32{
+    0.1283792108297348,     -0.6366163492202759,    0.102815642952919,
+    0.019325656816363335,   0.00021157237642910331, -0.001247449778020382,
+    -0.0003795068187173456, -4.0513896237825975e-05};
+
 } // namespace tile::expansion
 
 #endif // TILE_LIB_TRANSFORMS_NUMERICS_MATH_COEFFICIENTS_H

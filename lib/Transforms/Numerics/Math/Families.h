@@ -75,6 +75,11 @@ Number cbrt(Number x);
 Number erf(Number x);
 Number erfc(Number x);
 
+// QuickFormulas.cpp
+
+Number quickExp(Number x);
+Number quickErf(Number x);
+
 // Roundings.cpp
 
 Number roundEven(Number x);

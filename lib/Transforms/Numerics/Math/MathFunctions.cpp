@@ -74,7 +74,9 @@ static Number clamp(Number x, Number least, Number most) {
 }
 
 /// The results of `op` on `x`, or none if every target has the op itself.
-static SmallVector<Number, 2> evaluate(Operation *op, ArrayRef<Number> x) {
+static SmallVector<Number, 2> evaluate(Operation *op, ArrayRef<Number> x, bool isQuick) {
+  if (isQuick && isa<math::ExpOp, math::ErfOp>(op) && !x[0].isF64())
+    return {(isa<math::ExpOp>(op) ? quickExp : quickErf)(x[0])};
   StringRef name = op->getName().stripDialect();
   if (Unary formula = unaryFormula(name))
     return {formula(x[0])};
@@ -112,7 +114,7 @@ static Type computedType(Type type) {
   return isa<Float32Type, Float64Type, IntegerType>(type) ? type : Type();
 }
 
-void tile::expandMathFunction(Operation *op) {
+void tile::expandMathFunction(Operation *op, bool isQuick) {
   if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
       !llvm::all_of(op->getOperandTypes(), computedType))
     return;
@@ -121,7 +123,7 @@ void tile::expandMathFunction(Operation *op) {
   SmallVector<Number> operands;
   for (Value operand : op->getOperands())
     operands.push_back(convert({b, operand}, computedType(operand.getType())));
-  SmallVector<Number, 2> results = evaluate(op, operands);
+  SmallVector<Number, 2> results = evaluate(op, operands, isQuick);
   for (auto [old, result] : llvm::zip(op->getResults(), results))
     old.replaceAllUsesWith(convert(result, old.getType()).value);
 

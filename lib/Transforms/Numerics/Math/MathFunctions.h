@@ -10,7 +10,8 @@ namespace tile {
 
 /// Replaces `op` if it is a math op on scalars. Only `absf`, `absi`,
 /// `copysign`, `fma` and `sqrt` stay, which every target computes alike.
-void expandMathFunction(Operation *op);
+/// `isQuick` prefers a short formula to an accurate one.
+void expandMathFunction(Operation *op, bool isQuick);
 
 } // namespace tile
 

@@ -15,7 +15,6 @@ from torch.fx.experimental.symbolic_shapes import SymExprPrinter
 from .._errors import Error, require
 from .._torch_mlir import create_context, lower_to_text
 
-
 # The template of the results, and the extents and guards of a Variant.
 Facts = tuple[bytes, list[list[str]], list[str]]
 
