@@ -36,7 +36,8 @@ config.substitutions += [
     # Without bytecode, each import of PyTorch would compile it again.
     (
         "%pytest",
-        f"env -u PYTHONPATH PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX={venv}/bytecode {venv}/bin/pytest -q -p no:cacheprovider",
+        f"env -u PYTHONPATH PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX={venv}/bytecode "
+        f"{venv}/bin/pytest -q -p no:cacheprovider",
     ),
     ("%examples", os.path.join(config.source_dir, "docs", "examples")),
     ("%root", config.source_dir),

@@ -196,7 +196,14 @@ def show_quick_formulas() -> None:
         return (1 - erf(-x)).ln() / x - 1
 
     print("\n// exp(x) = 1 + x + x^2 P(x).")
-    fit("kExpTailF32", lambda x: (x.exp() - 1 - x) / x**2, lambda x: x**2 / x.exp(), (-0.347, 0.347), 5, single)
+    fit(
+        "kExpTailF32",
+        lambda x: (x.exp() - 1 - x) / x**2,
+        lambda x: x**2 / x.exp(),
+        (-0.347, 0.347),
+        5,
+        single,
+    )
     print("\n// erf(x) = exp(x + x P(x)) - 1, for a negative x.")
     fit("kErfExponentF32", exponent, lambda x: x * (1 + erf(x)) / erf(x), (-4, 0), 8, single)
 

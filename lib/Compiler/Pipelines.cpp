@@ -100,7 +100,9 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
       addToFunctions(module, createFuseRowsPass({grids}));
     if (isPlanned) {
       addToFunctions(module, createGatherWindowsPass({grids}));
-      addToFunctions(module, createFreeOrdersPass({/*trackNaNs=*/options.target == Target::RVV}));
+      addToFunctions(
+          module,
+          createFreeOrdersPass({/*trackNaNs=*/options.target == Target::RVV}));
     }
     if (options.profile)
       module.addPass(createMarkUnitsPass());

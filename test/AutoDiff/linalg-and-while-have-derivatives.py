@@ -21,7 +21,8 @@ def generic(maps, kinds, operands, body):
     loops = ", ".join("ijk"[: len(kinds)])
     listed = ", ".join(f"affine_map<({loops}) -> ({each})>" for each in maps)
     iterators = ", ".join('"parallel"' if kind == "p" else '"reduction"' for kind in kinds)
-    return f"linalg.generic {{indexing_maps = [{listed}], iterator_types = [{iterators}]}} {operands} {{ {body} }}"
+    traits = f"indexing_maps = [{listed}], iterator_types = [{iterators}]"
+    return f"linalg.generic {{{traits}}} {operands} {{ {body} }}"
 
 
 check(

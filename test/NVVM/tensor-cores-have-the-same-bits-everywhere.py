@@ -64,7 +64,8 @@ for family, element, factors, sums in (
 OTHERS = """
 func.func @f(%x: tensor<24x3xf16>) -> (tensor<1x1xf32>, tensor<2x3xf32>, tensor<3xf32>) {
   %a = arith.constant dense<0x0C00> : tensor<1x8xf16>
-  %b = arith.constant dense<[[0x0800], [0x0800], [0x0800], [0x0800], [0x0800], [0x0800], [0x0800], [0.0]]> : tensor<8x1xf16>
+  %b = arith.constant dense<[[0x0800], [0x0800], [0x0800], [0x0800], [0x0800], [0x0800], [0x0800], [0.0]]>
+      : tensor<8x1xf16>
   %one = arith.constant dense<1.0> : tensor<1x1xf32>
   %folded = tile.matmul %a, %b, %one : tensor<1x8xf16>, tensor<8x1xf16>, tensor<1x1xf32> -> tensor<1x1xf32>
   %threes = arith.constant dense<3.0> : tensor<2x24xf16>

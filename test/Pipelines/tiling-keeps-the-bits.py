@@ -34,8 +34,9 @@ module attributes {transform.with_named_sequence} {
   }
 }"""
 HANDLE = "!transform.any_op"
-LOOPS = f"%op, %loops:2 = transform.structured.fuse %last tile_sizes [4, 5] : ({HANDLE}) -> ({HANDLE}, {HANDLE}, {HANDLE})"
-GRID = f"%op, %grid = transform.structured.fuse %last tile_sizes [4, 5] {{use_forall}} : ({HANDLE}) -> ({HANDLE}, {HANDLE})"
+FUSE = "transform.structured.fuse %last tile_sizes [4, 5]"
+LOOPS = f"%op, %loops:2 = {FUSE} : ({HANDLE}) -> ({HANDLE}, {HANDLE}, {HANDLE})"
+GRID = f"%op, %grid = {FUSE} {{use_forall}} : ({HANDLE}) -> ({HANDLE}, {HANDLE})"
 inputs = [kernels.random(rng, shape) for shape in [(11, 70), (13, 70), (13,)]] + [
     rng.integers(70, size=13),
     np.float32(3),

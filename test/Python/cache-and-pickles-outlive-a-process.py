@@ -119,6 +119,7 @@ def test_all_that_is_compiled_pickles(examples, random, python, tmp_path):
     (tmp_path / "calls").write_bytes(
         pickle.dumps([(each, given, each(*given).tobytes()) for each, given in calls])
     )
-    script = "import pickle\nprint([f(*given).tobytes() == bits for f, given, bits in pickle.load(open('calls', 'rb'))])"
+    script = "import pickle\ncalls = pickle.load(open('calls', 'rb'))\n"
+    script += "print([f(*given).tobytes() == bits for f, given, bits in calls])"
     assert python(script, TILE_CACHE_DIR=str(tmp_path / "elsewhere")).stdout == f"{[True] * 5}\n"
     assert type(pickle.loads(pickle.dumps(tile.Error("why")))) is tile.Error

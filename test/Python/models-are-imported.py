@@ -52,7 +52,8 @@ def test_dynamic_batch_and_length(python, tmp_path):
     (tmp_path / "kernel").write_bytes(
         pickle.dumps((model.kernel, ids[:, :5].numpy(), model(ids[:, :5])["y"].numpy()))
     )
-    script = "import pickle, sys\nf, x, y = pickle.load(open('kernel', 'rb'))\nprint((f(x)[0] == y).all(), 'torch' in sys.modules)"
+    script = "import pickle, sys\nf, x, y = pickle.load(open('kernel', 'rb'))\n"
+    script += "print((f(x)[0] == y).all(), 'torch' in sys.modules)"
     assert python(script).stdout == "True False\n"
 
 
@@ -154,7 +155,8 @@ def test_an_imported_transformer_trains_alike_on_every_target():
 
 def test_onnx(tmp_path, random):
     def saved(body):
-        header = '<ir_version: 8, opset_import: ["" : 13]> net (float[N, 2] images) => (float[N, 2] y) <float[2] b = {1, -1}>'
+        header = '<ir_version: 8, opset_import: ["" : 13]>'
+        header += " net (float[N, 2] images) => (float[N, 2] y) <float[2] b = {1, -1}>"
         onnx.save(onnx.parser.parse_model(f"{header} {{ {body} }}"), tmp_path / "my net.onnx")
         return tmp_path / "my net.onnx"
 

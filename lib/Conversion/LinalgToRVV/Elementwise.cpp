@@ -156,7 +156,8 @@ static void emitSegments(ScalarBuilder &b, const Layout &layout,
     indices[vectors.loop] = b.sub(length, left[0]);
     b.forLoop(b.index(0), whole, step,
               [&](Value first) { runRows(first, vl, schedule.unroll); });
-    b.forLoop(whole, height, b.index(1), [&](Value row) { runRows(row, vl, 1); });
+    b.forLoop(whole, height, b.index(1),
+              [&](Value row) { runRows(row, vl, 1); });
     return Values{b.sub(left[0], vl)};
   });
 }
@@ -164,10 +165,10 @@ static void emitSegments(ScalarBuilder &b, const Layout &layout,
 void BackEnd::emitElementwise(ScalarBuilder &b, const Layout &layout,
                               const Schedule &schedule) const {
   if (std::optional<unsigned> across = schedule.rowLoop)
-    return cpu::forOuterLoops(b, layout, {schedule.vectors.loop, across},
-                              [&](Values indices) {
-                                emitSegments(b, layout, schedule, *across, std::move(indices));
-                              });
+    return cpu::forOuterLoops(
+        b, layout, {schedule.vectors.loop, across}, [&](Values indices) {
+          emitSegments(b, layout, schedule, *across, std::move(indices));
+        });
   ElementwiseEmitter emitter(b, layout, schedule);
   cpu::forOuterLoops(b, layout, {schedule.vectors.loop},
                      [&](const Values &indices) { emitter.emitRow(indices); });

@@ -138,7 +138,8 @@ Values LaneEmitter::foldAtOnce(const Vectors &vectors, ValueRange sums,
     // Most may take one of their terms twice, which saves a splat.
     Value first = lanes;
     if (instruction == "vredsum" || instruction == "vredxor")
-      first = Strip(b, vectors, vl).broadcast(b.zero(getElementTypeOrSelf(lanes)));
+      first =
+          Strip(b, vectors, vl).broadcast(b.zero(getElementTypeOrSelf(lanes)));
     folded.push_back(b.make<ComputeOp>(lanes.getType(), instruction,
                                        ValueRange{lanes, first}, vl, Value()));
   }

@@ -52,7 +52,8 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
         Strip(b, vectors, vl)
             .reload(*cursor.stream,
                     offsetBy(b, address, b.index(cursor.offset)),
-                    keepsTail(state.accumulators.front()) ? state.elements[i] : Value());
+                    keepsTail(state.accumulators.front()) ? state.elements[i]
+                                                          : Value());
     if (cursor.ahead == 0)
       address = offsetBy(b, address, cursor.step);
   };

@@ -81,9 +81,9 @@ Value Strip::divideByScalar(Value dividend, Value divisor) {
   Value lack = b.make<math::FmaOp>(b.make<arith::NegFOp>(high), divisor, one);
   Value low = b.select(b.isNaN(lack), high, b.mul(lack, reciprocal));
   dividend = emit("vfwcvt.f.f.v", wide, dividend);
-  return emit(
-      "vfncvt.f.f.w", b.getF32Type(),
-      multiplyAdd("vfmacc", high, dividend, binary("vfmul", "", dividend, low)));
+  return emit("vfncvt.f.f.w", b.getF32Type(),
+              multiplyAdd("vfmacc", high, dividend,
+                          binary("vfmul", "", dividend, low)));
 }
 
 Value Strip::shift(StringRef instruction, Value lhs, Value rhs) {

@@ -87,7 +87,8 @@ Values IntrinsicBuilder::lower(rvv::LoadSegmentsOp op) {
   unsigned count = op.getNumResults(), bits = field.getElementTypeBitWidth();
   Type tuple = LLVM::LLVMTargetExtType::get(
       getContext(), "riscv.vector.tuple",
-      VectorType::get(field.getDimSize(0) * bits / 8, getI8Type(), true), count);
+      VectorType::get(field.getDimSize(0) * bits / 8, getI8Type(), true),
+      count);
   Value fields = call("vlsseg" + Twine(count), tuple,
                       {poison(tuple), op.getAddress(), op.getStride(),
                        op.getVl(), immediate(llvm::Log2_32(bits))});

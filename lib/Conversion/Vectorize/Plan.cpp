@@ -93,9 +93,10 @@ void Planner::addSegments() {
     return;
   for (unsigned along : llvm::seq(layout.numParallel))
     for (unsigned across : llvm::seq(layout.numParallel)) {
-      auto turned = llvm::make_filter_range(layout.finish, [&](const Stream &read) {
-        return liesAcross(read, along, across);
-      });
+      auto turned =
+          llvm::make_filter_range(layout.finish, [&](const Stream &read) {
+            return liesAcross(read, along, across);
+          });
       if (layout.writes[0].spacing(along) != Spacing::Unit ||
           !llvm::hasSingleElement(turned))
         continue;

@@ -481,8 +481,8 @@ void cpu::stepInSquares(Schedule &schedule) {
 bool cpu::takeSegments(Schedule &schedule, const Stream &read,
                        unsigned fields) {
   const VectorMachine &machine = schedule.vectors.machine();
-  int64_t lanes = machine.maxGroup / std::max(fields, 4U) * machine.registerBits /
-                  (8 * bytesOf(read.elementType()));
+  int64_t lanes = machine.maxGroup / std::max(fields, 4U) *
+                  machine.registerBits / (8 * bytesOf(read.elementType()));
   if (!read.access->isArray() || read.elementType().isInteger(1) ||
       machine.forced.group != 0 ||
       machine.registersOf(schedule.widestBits, lanes) > 2)

@@ -51,8 +51,8 @@ std::optional<Instruction> Instruction::named(StringRef name) {
               "vminu",  "vfmax", "vfmin", "vfsgnj", "vfsgnjn", "vfsgnjx",
               "vwmulu", "vmulh", "vmulhu"},
              form(2, Tail::Passthrough))
-      .Cases({"vredsum", "vredmax", "vredmaxu", "vredmin", "vredminu", "vredand",
-              "vredor", "vredxor", "vfredmax", "vfredmin"},
+      .Cases({"vredsum", "vredmax", "vredmaxu", "vredmin", "vredminu",
+              "vredand", "vredor", "vredxor", "vfredmax", "vfredmin"},
              form(2, Tail::Passthrough))
       .Cases({"vfadd", "vfsub", "vfrsub", "vfmul", "vfdiv", "vfrdiv"},
              form(2, Tail::Passthrough, Rounding::Float))
@@ -99,7 +99,8 @@ LogicalResult LoadSegmentsOp::verify() {
     auto type = cast<VectorType>(getResultTypes().front());
     int64_t bits = type.getDimSize(0) * type.getElementTypeBitWidth();
     if (type.getElementTypeBitWidth() >= 8 &&
-        std::max<int64_t>(bits / kBitsPerScale, 1) * getNumResults() <= kMaxLMUL)
+        std::max<int64_t>(bits / kBitsPerScale, 1) * getNumResults() <=
+            kMaxLMUL)
       return success();
   }
   return emitOpError("needs two or more results of one type that is no mask, "

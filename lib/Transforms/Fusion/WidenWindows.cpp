@@ -1,6 +1,6 @@
 // A depthwise convolution or a pooling of a narrow image has only short rows
-// to put in a vector. But if it also computes the pixels between two rows, whose
-// windows wrap round the edge, all of an image is one long row:
+// to put in a vector. But if it also computes the pixels between two rows,
+// whose windows wrap round the edge, all of an image is one long row:
 //
 //   wide[c, p]    = reduce over (kh, kw) of image[c, p + kh * width + kw]
 //   out[c, y, x]  = epilogue(wide[c, y * width + x])
@@ -34,7 +34,8 @@ private:
     return shapeOf(array.getType())[dim];
   }
   bool moves(const Access &access) const {
-    return access.map.isFunctionOfDim(down) || access.map.isFunctionOfDim(along);
+    return access.map.isFunctionOfDim(down) ||
+           access.map.isFunctionOfDim(along);
   }
   bool readImage();
 
@@ -56,7 +57,8 @@ bool Widener::readImage() {
       ShapedType::isDynamicShape(type.getShape().take_back(2)))
     return false;
   width = type.getShape().back();
-  for (auto [dim, index] : llvm::enumerate(llvm::reverse(image->map.getResults()))) {
+  for (auto [dim, index] :
+       llvm::enumerate(llvm::reverse(image->map.getResults()))) {
     SmallVector<int64_t> factors = *linearCoefficients(index, nest.numLoops());
     if (factors[along] != (dim == 0) || factors[down] != (dim == 1))
       return false;
@@ -73,13 +75,15 @@ bool Widener::read() {
   along = cast<AffineDimExpr>(pixel.back()).getPosition();
   int64_t steps = 1;
   for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
-    steps = std::min(steps * std::clamp<int64_t>(extentOf(loop), 0, kFewestSteps),
-                     kFewestSteps);
+    steps =
+        std::min(steps * std::clamp<int64_t>(extentOf(loop), 0, kFewestSteps),
+                 kFewestSteps);
   auto moving = llvm::make_filter_range(
       nest.step.reads, [&](const Access &read) { return moves(read); });
   if (steps < kFewestSteps || extentOf(down) < 2 || extentOf(along) < 2 ||
       extentOf(along) > kWidestRow || !llvm::hasSingleElement(moving) ||
-      llvm::any_of(nest.start.reads, [&](const Access &read) { return moves(read); }) ||
+      llvm::any_of(nest.start.reads,
+                   [&](const Access &read) { return moves(read); }) ||
       !llvm::all_of(nest.step.computation(),
                     [](Operation *op) { return isPure(op); }))
     return false;
@@ -106,13 +110,16 @@ void Widener::rewrite() {
       continue;
     order.push_back(loop);
     auto [array, dim] = nest.extentSource(loop);
-    extents.push_back(getAsOpFoldResult(createExtent(b, b.getLoc(), array, dim)));
+    extents.push_back(
+        getAsOpFoldResult(createExtent(b, b.getLoc(), array, dim)));
   }
-  extents.append({b.getIndexAttr(1), b.getIndexAttr((extentOf(down) - 1) * width +
-                                                    extentOf(along))});
+  extents.append(
+      {b.getIndexAttr(1),
+       b.getIndexAttr((extentOf(down) - 1) * width + extentOf(along))});
   Value wide = b.make<memref::AllocOp>(extents, nest.accumulatorType());
   order.append({down, along});
-  AffineMap all = AffineMap::getMultiDimMapWithTargets(nest.numParallel, order, context);
+  AffineMap all =
+      AffineMap::getMultiDimMapWithTargets(nest.numParallel, order, context);
   StageBuilder keep(context, b.getLoc()), finish(context, b.getLoc());
   keep.write(wide, all, keep.accumulator(nest.accumulatorType()));
   Nest reduction = nest;

@@ -74,8 +74,9 @@ bool tile::createWithNaNTracker(ScalarBuilder &b, const Nest &nest,
     SmallVector<Type> twice = types;
     twice.append(types);
     Values lanes = join.accumulators(twice);
-    next = nest.combiner.combine(inside, ArrayRef(lanes).slice(count + 1, count),
-                                 ArrayRef(lanes).take_front(count));
+    next =
+        nest.combiner.combine(inside, ArrayRef(lanes).slice(count + 1, count),
+                              ArrayRef(lanes).take_front(count));
     next[position] = ignoreNaNs(inside, next[position]);
     next.push_back(inside.make<arith::MaxUIOp>(lanes.back(), lanes[count]));
     join.setAccumulators(next);
@@ -88,7 +89,8 @@ bool tile::createWithNaNTracker(ScalarBuilder &b, const Nest &nest,
   // A select would become a branch, with one fold waiting for the other.
   Value ones = last.make<arith::ExtSIOp>(bits, last.isNaN(sum));
   totals[position] = last.make<arith::BitcastOp>(
-      real, last.either(last.make<arith::BitcastOp>(bits, totals[position]), ones));
+      real,
+      last.either(last.make<arith::BitcastOp>(bits, totals[position]), ones));
   for (auto [write, element] :
        llvm::zip(nest.finish.writes, finish.instantiate(nest.finish, totals)))
     finish.write(write.array, write.map, element);

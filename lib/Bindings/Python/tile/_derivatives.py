@@ -30,7 +30,8 @@ class Derivative:
                 else "tangent for each float argument"
             )
             raise Error(
-                f"'{binding.kernel.signature.name}' takes {binding.count} arguments, but got {len(arguments)}: "
+                f"'{binding.kernel.signature.name}' takes {binding.count} arguments, "
+                f"but got {len(arguments)}: "
                 f"the function's own, and then a {extra}"
             )
         return binding.kernel(*(arguments[position] for position in binding.positions))
@@ -59,7 +60,7 @@ class Derivative:
 
 
 def vjp(function: Differentiable, wrt: int | Sequence[int] | None = None) -> Derivative:
-    """Reverse mode: (arguments..., a cotangent for each float result) -> a gradient for each float argument."""
+    """Reverse mode: (arguments..., a cotangent for each float result) -> float arguments' gradients."""
     return Derivative(function, "vjp", wrt)
 
 

@@ -39,7 +39,8 @@ class DType:
             import ml_dtypes
         except ImportError as error:
             raise MissingDependency("NumPy has no bfloat16: pip install ml_dtypes") from error
-        return np.dtype(ml_dtypes.bfloat16)
+        narrow: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return narrow
 
 
 bool_ = DType("bool", "i1", "b", 1)

@@ -139,7 +139,8 @@ class Kernel:
 
     def _usage(self) -> str:
         names = [operand.name or f"#{position}" for position, operand in enumerate(self.signature.arguments)]
-        return f"'{self.signature.name}' takes {len(names)} argument{'s' * (len(names) != 1)} ({', '.join(names)})"
+        count = f"{len(names)} argument{'s' * (len(names) != 1)}"
+        return f"'{self.signature.name}' takes {count} ({', '.join(names)})"
 
     def _choose_caller(self, arguments: Arguments) -> Callable[[Arguments], tuple[Any, ...]]:
         loaded = self._load()

@@ -18,5 +18,7 @@ __all__ = ["in_mlir", "native"]
 # A child process tries a user's source first, and would inherit the locks of another thread in MLIR.
 in_mlir = threading.RLock()
 os.register_at_fork(
-    before=in_mlir.acquire, after_in_parent=in_mlir.release, after_in_child=in_mlir._at_fork_reinit
-)  # type: ignore[attr-defined]
+    before=in_mlir.acquire,
+    after_in_parent=in_mlir.release,
+    after_in_child=in_mlir._at_fork_reinit,  # type: ignore[attr-defined]
+)

@@ -74,7 +74,8 @@ static Number clamp(Number x, Number least, Number most) {
 }
 
 /// The results of `op` on `x`, or none if every target has the op itself.
-static SmallVector<Number, 2> evaluate(Operation *op, ArrayRef<Number> x, bool isQuick) {
+static SmallVector<Number, 2> evaluate(Operation *op, ArrayRef<Number> x,
+                                       bool isQuick) {
   if (isQuick && isa<math::ExpOp, math::ErfOp>(op) && !x[0].isF64())
     return {(isa<math::ExpOp>(op) ? quickExp : quickErf)(x[0])};
   StringRef name = op->getName().stripDialect();

@@ -28,7 +28,8 @@ static Number excessOf(Number r) {
   return fma(polynomialInPairs(r, square, kExpTailF32), square, r);
 }
 
-/// Adding this rounds to an integer, and leaves that plus `bias` in the low bits.
+/// Adding this rounds to an integer, and leaves that plus `bias` in the low
+/// bits.
 static double anchorWith(int bias) { return 0x1.8p23 + bias; }
 
 Number expansion::quickExp(Number x) {
@@ -49,9 +50,9 @@ Number expansion::quickExp(Number x) {
 
 Number expansion::quickErf(Number x) {
   Number negative = atLeast(copySign(x, x.like(-1)), -4);
-  Number exponent = fma(
-      polynomialInPairs(negative, negative * negative, kErfExponentF32),
-      negative, negative);
+  Number exponent =
+      fma(polynomialInPairs(negative, negative * negative, kErfExponentF32),
+          negative, negative);
   double anchor = anchorWith(x.exponentBias());
   Number anchored = exponent * kLog2E[0] + anchor;
   Number power = (anchored.bits() << 23).asFloat();

@@ -43,8 +43,7 @@ def _describe(program: ExportedProgram, template: bytes) -> Facts:
     ]
     symbolic = [n for each in examples for n in each.shape if isinstance(n, torch.SymInt)]
     guards = []
-    if symbolic:
-        shape_env = symbolic[0].node.shape_env
+    if symbolic and (shape_env := symbolic[0].node.shape_env):
         conditions = [guard.expr for guard in shape_env.guards]
         conditions += [each.expr for each in shape_env.deferred_runtime_asserts.get(None, ())]
         guards = [printer.doprint(shape_env.replace(condition)) for condition in conditions]

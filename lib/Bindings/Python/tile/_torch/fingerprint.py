@@ -19,7 +19,7 @@ _FRAMEWORK = ("torch", "tile", "importlib", "_frozen_importlib", "_frozen_import
 
 class _Recorder(TorchFunctionMode):
     def __init__(self, inputs: Sequence[torch.Tensor]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.hasher = hashlib.sha256()
         # The tensors are kept alive, so that no other gets the same id.
         self.tensors = {id(tensor): (number, tensor) for number, tensor in enumerate(inputs)}

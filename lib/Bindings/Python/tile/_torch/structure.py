@@ -24,7 +24,7 @@ class _Extractor(pickle.Pickler):
 
     def persistent_id(self, value: Any) -> str | None:
         if isinstance(value, torch.SymInt):
-            self.leaves.append(torch.scalar_tensor(value, dtype=torch.int64))  # type: ignore[arg-type]
+            self.leaves.append(torch.scalar_tensor(value, dtype=torch.int64))
             return "extent"
         if not isinstance(value, torch.Tensor | np.ndarray):
             return None

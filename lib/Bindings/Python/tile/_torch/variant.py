@@ -38,7 +38,8 @@ class Variant:
         for i, text, n in given:
             if len(shapes[i]) != len(self.extents[i]) or eval(text, scope, symbols) != n:
                 wanted = ", ".join(self.extents[i])
-                return f"{self.kernel.signature.describe(i)} must have the shape ({wanted}), but has {tuple(shapes[i])}"
+                operand = self.kernel.signature.describe(i)
+                return f"{operand} must have the shape ({wanted}), but has {tuple(shapes[i])}"
         if not ones_pass and min(symbols.values(), default=2) < 2:
             return "a dynamic extent is below 2"
         at_least_two = {name: max(n, 2) for name, n in symbols.items()}

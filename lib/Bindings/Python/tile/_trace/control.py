@@ -30,7 +30,7 @@ def check(condition: Operand, message: str = "a check failed", /) -> None:
 
 
 def grid(*extents: Any, step: Any = 1) -> Iterator[Any]:
-    """`for i, j in tile.grid(m, n, step=(32, 64))`: iterations that may run at once, from 0 to each extent."""
+    """`for i, j in tile.grid(m, n, step=(32, 64))`: iterations from 0 to each extent, in any order."""
     ends = shapes.as_extents(extents[0] if len(extents) == 1 else extents)
     steps = shapes.as_extents(step) * (1 if isinstance(step, Sequence) else len(ends))
     if not ends or len(steps) != len(ends) or any(isinstance(each, int) and each < 1 for each in steps):

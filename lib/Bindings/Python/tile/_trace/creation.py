@@ -51,5 +51,6 @@ def arange(start: Operand, stop: Operand = None, step: Operand = 1, dtype: objec
         numbers = np.arange(start, stop, step)
         return values.as_tile(numbers, dtype or (float32 if numbers.dtype.kind == "f" else int64))
     count = values.as_index(elementwise.maximum(-((values.as_index(start) - stop) // step), 0))
-    text = f"tensor.generate {count.value} {{ ^body(%at: index): %n = arith.index_cast %at : index to i64 tensor.yield %n : i64 }} : $"
+    body = "^body(%at: index): %n = arith.index_cast %at : index to i64 tensor.yield %n : i64"
+    text = f"tensor.generate {count.value} {{ {body} }} : $"
     return values.as_tile(values.make(text, shapes.dims_of([count]), int64) * step + start, dtype)

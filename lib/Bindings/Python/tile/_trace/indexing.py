@@ -164,7 +164,8 @@ def _view(buffer: Tile, subscript: _Subscript) -> Tile:
     strides = ["?" if stride is None else stride * step for stride, step in zip(inner, subscript.steps)]
     offset = "?" if None in skips else sum(filter(None, skips))
     dims = shapes.dims_of(subscript.sizes)
-    type = f"{values.type_text(dims, buffer.dtype, 'memref')[:-1]}, strided<[{ir.listed(strides)}], offset: {offset}>>"
+    layout = f"strided<[{ir.listed(strides)}], offset: {offset}>"
+    type = f"{values.type_text(dims, buffer.dtype, 'memref')[:-1]}, {layout}>"
     whole = buffer._value
     return tile.Tile(
         ir.op(f"memref.subview {whole}{subscript} : {whole.type} to {type}", type), dims, buffer.dtype

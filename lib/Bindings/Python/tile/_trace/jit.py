@@ -46,9 +46,11 @@ def _kind(name: str, argument: Any) -> Hashable:
         raise Error(f"argument '{name}': {error}") from None
     except TypeError:
         raise Error(
-            f"argument '{name}' must be an array, a number or a hashable constant, but is {type(argument).__name__}"
+            f"argument '{name}' must be an array, a number or a hashable constant, "
+            f"but is {type(argument).__name__}"
         ) from None
-    return type(argument) if type(argument) in (int, float) else (type(argument), repr(argument), argument)
+    kind: Hashable = argument.__class__
+    return kind if kind in (int, float) else (kind, repr(argument), argument)
 
 
 class Jit:
@@ -184,7 +186,7 @@ def jit(*, dynamic: bool = True, **options: Unpack[Keywords]) -> Callable[[Calla
 
 
 def jit(function: Callable[..., Any] | None = None, /, *, dynamic: bool = True, **options: Any) -> Any:
-    """Compiles a function of tiles when it is first called. With dynamic=False each shape gets its own code."""
+    """Compiles a function of tiles when it is first called. With dynamic=False, once for each shape."""
     chosen = Options.of(options)
     return (
         (lambda function: Jit(function, chosen, dynamic))

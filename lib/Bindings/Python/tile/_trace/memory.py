@@ -35,7 +35,7 @@ def _offsets(buffer: Tile, offset: Any) -> str:
 
 
 def load(array: Operand, /, offset: Any = None, shape: Any = None, *, pad: Operand = None) -> Tile:
-    """A snapshot of the window of `shape` at `offset`, or of everything. Outside the array it has `pad`, or 0."""
+    """A snapshot of the window of `shape` at `offset`, or of everything. Outside is `pad`, or 0."""
     buffer = as_buffer(array)
     source = buffer._value
     if (offset is None) != (shape is None):

@@ -54,12 +54,14 @@ def _count(x: Tile, axis: Axis) -> Operand:
 
 def mean(x: Operand, /, axis: Axis = None, *, keepdims: bool = False) -> Tile:
     terms = values.as_tile(x, values.for_floats(values.common_dtype(x)))
-    return sum(terms, axis, keepdims=keepdims) / _count(terms, axis)
+    average: Tile = sum(terms, axis, keepdims=keepdims) / _count(terms, axis)
+    return average
 
 
 def var(x: Operand, /, axis: Axis = None, *, ddof: int = 0, keepdims: bool = False) -> Tile:
     centred = x - mean(x, axis, keepdims=True)
-    return sum(centred * centred, axis, keepdims=keepdims) / (_count(centred, axis) - ddof)
+    variance: Tile = sum(centred * centred, axis, keepdims=keepdims) / (_count(centred, axis) - ddof)
+    return variance
 
 
 def std(x: Operand, /, axis: Axis = None, *, ddof: int = 0, keepdims: bool = False) -> Tile:

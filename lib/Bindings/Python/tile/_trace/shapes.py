@@ -177,7 +177,8 @@ def reshape(x: Operand, /, shape: Any) -> Tile:
     if len(dims) <= 1:
         return squeeze(reshape(flat, [*extents, 1]), -1)
     source = flat.value
-    text = f"tensor.expand_shape {source} [{list(range(len(dims)))}] output_shape {mixed(extents)} : {source.type} into $"
+    group = list(range(len(dims)))
+    text = f"tensor.expand_shape {source} [{group}] output_shape {mixed(extents)} : {source.type} into $"
     return values.make(text, dims, flat.dtype)
 
 

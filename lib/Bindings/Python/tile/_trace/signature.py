@@ -111,7 +111,7 @@ def _located(error: Exception, body: Callable[..., Any]) -> Error:
 
 
 def trace(body: Callable[..., Any], names: list[str], arguments: list[Any], pinned: set[ir.Origin]) -> Trace:
-    """Other extents and numbers start as dynamic, and arrays as values. Each retrace gives up some of that."""
+    """Other extents and numbers start as dynamic, and arrays as values. A retrace gives up some of that."""
     buffers: set[int] = set()
     while True:
         try:
