@@ -2,6 +2,9 @@
 // RUN: tile-compile %t.mlir --target=host --march=native --emit=obj -o %t.o
 // RUN: cc -O2 %s %t.o -lm -o %t && %t > %t.table
 // RUN: grep -F -x -f %t.table %root/docs/math.md | diff - %t.table
+// RUN: tile-compile %t.mlir --target=host --march=native --numerics=tile --emit=obj -o %t.o
+// RUN: cc -O2 -DQUICK %s %t.o -lm -o %t && %t > %t.table
+// RUN: grep -F -x -f %t.table %root/docs/math.md | diff - %t.table
 
 // Prints the rows of the docs' table: the largest error, in units in the last
 // place, against libm's long double functions. A wrong infinity, NaN or sign
@@ -181,6 +184,13 @@ int main(void) {
   sample(0);
   sample(1);
   // NOLINTBEGIN(readability-identifier-naming)
+#ifdef QUICK
+  MEASURE(Unary, exp, expl(x), COUNT)
+  printRow("`exp` under `--numerics=tile`");
+  MEASURE(Unary, erf, erfl(x), COUNT)
+  printRow("`erf` under `--numerics=tile`");
+  return failed;
+#endif
   UNARY(sqrt);
   MEASURE(Unary, rsqrt, 1 / sqrtl(x), COUNT)
   printRow("`rsqrt`");

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from . import operators
 from .cores import CORES, Core
 from .kernels import (
     Kernel,
@@ -72,6 +73,7 @@ SMALL = with_peers("layer-64", "layer 64³", layer(64, 64, 64), (59984, XNNPACK)
 ODD = with_peers("layer-odd", "layer 67×93×45", layer(67, 93, 45), (65055, XNNPACK), (60352, OPENBLAS))
 CUBE = (128, 128, 128)
 PLAIN = with_peers("layer-128", "layer 128³", layer(*CUBE), (410512, OPENBLAS), (321040, XNNPACK))
+IMAGES = Tensor((1, 16, 16, 16))
 WIDE_ADD = shape("add-bf16", "bf16 add 512×1024", add(Tensor((512, 1024), "bf16")))
 
 CASES = (
@@ -102,6 +104,18 @@ CASES = (
     shape("row-dot-3", "dot of each row, 1024×3", row_dots(1024, 3)),
     shape("add-row-3", "add a row to 1024×3", add_row(1024, 3)),
     shape("layer-3", "layer 1024×3×3", layer(1024, 3, 3)),
+    shape("softmax", "softmax 16×512", operators.softmax(16, 512)),
+    shape("rms-norm", "RMS norm 16×512, static", operators.rms_norm(16, 512)),
+    shape("erf", "erf 4096, static", operators.erf(4096)),
+    shape("row-maxima", "maximum of each row, 16×512, static", operators.row_maxima(16, 512)),
+    shape("transpose", "transpose 128×64, static", operators.transpose(128, 64)),
+    shape("attention", "attention, 64 tokens of 32", operators.attention(64, 32)),
+    shape("convolution", "3×3 convolution of 16×14×14, without FMAs, static",
+        operators.windows("conv_2d_nchw_fchw", IMAGES, Tensor((16, 16, 3, 3)), Tensor((1, 16, 14, 14)), 144)),
+    shape("depthwise", "the same, depthwise",
+        operators.windows("depthwise_conv_2d_nchw_chw", IMAGES, Tensor((16, 3, 3)), Tensor((1, 16, 14, 14)), 9)),
+    shape("pooling", "2×2 max pooling of 16×16×16, static",
+        operators.windows("pooling_nchw_max", IMAGES, Tensor((2, 2)), Tensor((1, 16, 8, 8)), 4, stride=2)),
     WIDE_ADD,
     shape("out-in", "weights [out, in]", layer(*CUBE, turned="weights"), PLAIN),
     shape("transposed-a", "transposed A", layer(*CUBE, turned="x"), PLAIN),
