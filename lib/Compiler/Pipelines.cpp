@@ -17,6 +17,11 @@ static void addToFunctions(OpPassManager &module, std::unique_ptr<Pass> pass) {
   module.addNestedPass<func::FuncOp>(std::move(pass));
 }
 
+/// The reference takes a scan as simpler ops, and so checks the others.
+static bool takesScans(const CompileOptions &options) {
+  return options.target != Target::Reference;
+}
+
 static void buildInput(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createDropSchedulesPass());
   module.addPass(createBindExternalCallsPass());
@@ -24,7 +29,7 @@ static void buildInput(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
   module.addPass(
-      createDecomposeInputPass({/*keepScans=*/options.target == Target::NVVM}));
+      createDecomposeInputPass({takesScans(options), /*placesInOnePass=*/options.target == Target::NVVM}));
   module.addPass(createShareWeightsPass());
   addToFunctions(module, createZeroUndefinedPass());
   if (options.seedBias)
@@ -45,7 +50,7 @@ static void buildLinalg(OpPassManager &module, const CompileOptions &options) {
     module.addPass(createPrepareThreadsPass({*options.threads}));
   else
     addToFunctions(module, createSerializeGridPass());
-  addToFunctions(module, createConvertTileToLinalgPass({options.tensorCores}));
+  addToFunctions(module, createConvertTileToLinalgPass({options.tensorCores, takesScans(options)}));
   addToFunctions(module, createCarryInBuffersPass());
   module.addPass(createBindInterfacePass());
   addToFunctions(module, createHoistChecksPass());
@@ -165,17 +170,20 @@ void tile::buildPhase(OpPassManager &module, Phase phase,
   kPhases[llvm::to_underlying(phase)].second(module, options);
 }
 
+/// Other passes than Tile's may follow, so a CPU's scans become linalg ops.
 void tile::buildBufferPipeline(OpPassManager &module,
                                const CompileOptions &options) {
+  CompileOptions plain = options;
+  if (options.target != Target::NVVM)
+    plain.target = Target::Reference;
   for (Phase phase :
        {Phase::Input, Phase::Linalg, Phase::Fusion, Phase::Buffers})
-    buildPhase(module, phase, options);
+    buildPhase(module, phase, plain);
 }
 
 void tile::buildPipeline(OpPassManager &module, const CompileOptions &options) {
-  buildBufferPipeline(module, options);
-  buildTarget(module, options);
-  buildLLVM(module, options);
+  for (const auto &phase : kPhases)
+    phase.second(module, options);
 }
 
 void tile::buildUpstreamPipeline(OpPassManager &module,

@@ -73,6 +73,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   Vectorize/Pressure.cpp
   Vectorize/RegisterBlocks.cpp
   Vectorize/RepeatedRows.cpp
+  Vectorize/Scan.cpp
   Vectorize/Schedule.cpp
   Vectorize/ShortRows.cpp
   Vectorize/Strip.cpp

@@ -29,7 +29,7 @@ void buildPipeline(OpPassManager &module, const CompileOptions &options);
 void buildUpstreamPipeline(OpPassManager &module,
                            const CompileOptions &options);
 
-/// The passes of one phase. The first two pipelines are these in order.
+/// The passes of one phase. `buildPipeline` is these in order.
 void buildPhase(OpPassManager &module, Phase phase,
                 const CompileOptions &options);
 

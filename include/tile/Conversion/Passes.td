@@ -13,7 +13,8 @@ def ConvertTileToLinalgPass : Pass<"convert-tile-to-linalg"> {
   let dependentDialects = ["tile::TileDialect"];
   let options = [
     Option<"tensorCores", "tensor-cores", "std::string", [{""}],
-           "Give f16 and bf16 matmuls the arithmetic of ampere or hopper">];
+           "Give f16 and bf16 matmuls the arithmetic of ampere or hopper">,
+    Option<"keepScans", "keep-scans", "bool", "false", "Make a tile.scan of each tile.cumsum">];
 }
 
 def ConvertTileToUpstreamPass : Pass<"convert-tile-to-upstream", "ModuleOp"> {

@@ -10,7 +10,8 @@ namespace tile {
 
 /// Replaces an extreme, its place, a cumsum, a gather or a padded load, and
 /// leaves any other op.
-void decomposeTileOp(Operation *op);
+/// Two short passes find a place sooner than one, unless each is a launch.
+void decomposeTileOp(Operation *op, bool placesInOnePass = false);
 
 /// A linalg.generic that makes a tile. `element` gets the map of all its loops.
 Value createTile(

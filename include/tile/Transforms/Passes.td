@@ -61,7 +61,9 @@ def DecomposeInputPass : TilePass<"tile-decompose-input", "ModuleOp"> {
   }];
   let options = [
     Option<"keepScans", "keep-scans", "bool", "false",
-           "Leave each tile.cumsum, which a GPU runs as it is">];
+           "Leave each tile.cumsum, for a back end that takes it whole">,
+    Option<"placesInOnePass", "places-in-one-pass", "bool", "false",
+           "Find an extreme and its place together, which saves a GPU launches">];
 }
 
 def ShareWeightsPass : TilePass<"tile-share-weights", "ModuleOp"> {

@@ -1,9 +1,7 @@
 #include "tile/Conversion/Passes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tile/Dialect/Tile/Marks.h"
-#include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Grid.h"
 #include "tile/Transforms/Scalars.h"
 
@@ -55,18 +53,6 @@ static void keepStorage(AxpyOp axpy) {
   axpy.getResult().replaceAllUsesExcept(shared, shared);
 }
 
-static void convertToScan(CumsumOp cumsum) {
-  ScalarBuilder b(cumsum);
-  Type element = cumsum.getType().getElementType();
-  Value terms = b.fold<CastOp>(cumsum.getInput(), element);
-  Value empty =
-      b.make<tensor::EmptyOp>(mixedExtentsOf(b, b.getLoc(), terms), element);
-  auto scan = b.make<ScanOp>(empty.getType(), terms, empty, cumsum.getAxis());
-  cumsum.replaceAllUsesWith(
-      b.fold<tensor::CastOp>(cumsum.getType(), scan.getResult()));
-  cumsum.erase();
-}
-
 namespace {
 
 struct PrepareGrid : tile::impl::PrepareGridPassBase<PrepareGrid> {
@@ -75,7 +61,6 @@ struct PrepareGrid : tile::impl::PrepareGridPassBase<PrepareGrid> {
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     UnitAttr::get(&getContext()));
     module.walk(recordStorage);
-    module.walk(convertToScan);
     WalkResult calls = module.walk([](ExternalCallOp call) -> WalkResult {
       return call.emitError("a GPU kernel cannot call '")
              << call.getCallee() << "', which has no body in this module";

@@ -224,21 +224,12 @@ static void scanInOrder(ScalarBuilder &b, const Layout &layout, Value columns,
                [&](const Launch &launch) { scanAll(launch.gridTeam(b)); });
 }
 
-/// The addresses are those of a reduction along the axis that writes each step.
 void nvvm::emitScan(ScanOp scan, const GridBlock *block) {
   ScalarBuilder b(scan);
-  auto rank = static_cast<unsigned>(shapeOf(scan.getOutput().getType()).size());
-  auto loops = llvm::to_vector(llvm::seq(rank - 1));
-  loops.insert(loops.begin() + scan.getAxis(), rank - 1);
-  AffineMap map =
-      AffineMap::getMultiDimMapWithTargets(rank, loops, b.getContext());
   StageBuilder step(b.getContext(), b.getLoc());
-  Value element = step.read(scan.getInput(), map);
-  step.setAccumulator(element);
-  Nest nest{rank - 1, 1, /*laneOrder=*/false, {}, step.stage(), {}};
-  nest.finish.writes.push_back({scan.getOutput(), map, element});
+  Nest nest = createScanNest(scan, step);
   Layout layout(b, nest,
                 [&](Value buffer) { return createAddress(b, buffer); });
-  (scan.getAxis() + 1 == rank ? scanAlongRows : scanInOrder)(
+  (scan.isAlongRows() ? scanAlongRows : scanInOrder)(
       b, layout, productOf(b, ArrayRef(layout.extents).drop_back()), block);
 }

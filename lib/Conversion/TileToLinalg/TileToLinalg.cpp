@@ -348,6 +348,18 @@ LogicalResult Lowering::run() {
   return success(consistent);
 }
 
+static void convertToScan(CumsumOp cumsum) {
+  ScalarBuilder b(cumsum);
+  Type element = cumsum.getType().getElementType();
+  Value terms = b.fold<CastOp>(cumsum.getInput(), element);
+  Value empty =
+      b.make<tensor::EmptyOp>(mixedExtentsOf(b, b.getLoc(), terms), element);
+  auto scan = b.make<ScanOp>(empty.getType(), terms, empty, cumsum.getAxis());
+  cumsum.replaceAllUsesWith(
+      b.fold<tensor::CastOp>(cumsum.getType(), scan.getResult()));
+  cumsum.erase();
+}
+
 namespace {
 
 struct ConvertTileToLinalg
@@ -367,7 +379,9 @@ struct ConvertTileToLinalg
         if (!op->getParentOfType<FusedOp>())
           moveToTensorCores(op, tensorCores);
       });
-    getOperation()->walk(decomposeTileOp);
+    if (keepScans)
+      getOperation()->walk(convertToScan);
+    getOperation()->walk([](Operation *op) { decomposeTileOp(op); });
     WalkResult walk = getOperation()->walk([&](Operation *op) -> WalkResult {
       return Lowering(op, tensorCores).run();
     });

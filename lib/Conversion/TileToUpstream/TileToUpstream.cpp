@@ -196,7 +196,7 @@ static LogicalResult finish(Operation *op, SymbolTable &symbols) {
                                                  scratch.getExtents());
   else if (isa<ErrorCodeOp, ReadStatusOp, ScanOp>(op))
     return op->emitOpError(
-        "is for Tile's GPU back end, and has no upstream form");
+        "is for Tile's own back ends, and has no upstream form");
   else if (isa_and_present<TileDialect>(op->getDialect()))
     return op->emitOpError("must go through --convert-tile-to-linalg first");
   return success();

@@ -5,6 +5,7 @@
 #define TILE_LIB_CONVERSION_VECTORIZE_EMITTERS_H
 
 #include "Plan.h"
+#include "tile/Dialect/Tile/TileOps.h"
 
 namespace tile::cpu {
 
@@ -29,6 +30,10 @@ void emitPanels(ScalarBuilder &b, const Variant &variant, Value scratch);
 /// Lane-order sums of a few terms, with a row in each vector lane.
 void emitShortRows(ScalarBuilder &b, Operation *op, const Layout &layout,
                    const Schedule &schedule);
+
+/// `layout` is that of the scan's `createNest`.
+void emitScan(ScalarBuilder &b, ScanOp scan, const Layout &layout,
+              const BackEnd &backEnd);
 
 } // namespace tile::cpu
 

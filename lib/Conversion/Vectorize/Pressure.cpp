@@ -32,9 +32,11 @@ Trial::Trial(const Layout &layout, const Stage &stage, ArrayRef<Stream> reads,
               .getResult(0));
   Values kept;
   Values elements = setup.loadsAhead ? loadAll() : Values(reads.size());
-  // A step reloads into the same registers, so they are never free.
-  if (stage.accumulatorOut && setup.loadsAhead)
-    kept = elements;
+  // A step reloads into the same registers, so they are never free. An index is
+  // computed anew instead.
+  for (auto [read, element] : llvm::zip(reads, elements))
+    if (stage.accumulatorOut && setup.loadsAhead && !read.access->isIndex())
+      kept.push_back(element);
   for (const Values &accumulators : rows) {
     Values results = strip.run(
         stage,

@@ -39,6 +39,7 @@ private:
             const Choice &choice);
   void emitFrom(size_t first, ScalarBuilder &b, Operation *op, const Plan &plan,
                 const Choice &choice);
+  void emitScan(ScanOp scan, const Choice &choice);
   bool vectorize(Operation *op, const Choice &choice);
   void dispatch(Operation *op, Value position);
 
@@ -115,9 +116,26 @@ void Vectorizer::emitFrom(size_t first, ScalarBuilder &b, Operation *op,
       });
 }
 
+void Vectorizer::emitScan(ScanOp scan, const Choice &choice) {
+  const BackEnd &backEnd = *choice.backEnd;
+  ScalarBuilder b(scan);
+  StageBuilder step(b.getContext(), b.getLoc());
+  Nest nest = createScanNest(scan, step);
+  Layout layout(b, nest,
+                [&](Value buffer) { return backEnd.addressOf(b, buffer); });
+  auto emitLoops = [&] { cpu::emitScan(b, scan, layout, backEnd); };
+  if (!tools)
+    return emitLoops();
+  toOutline.emplace_back(createScope(b, emitLoops), choice.features);
+}
+
 /// Emits the forms before `op`, and returns whether it has any.
 bool Vectorizer::vectorize(Operation *op, const Choice &choice) {
   const BackEnd &backEnd = *choice.backEnd;
+  if (auto scan = dyn_cast<ScanOp>(op)) {
+    emitScan(scan, choice);
+    return true;
+  }
   backEnd.prepare(op);
   std::optional<Nest> nest = Nest::read(op);
   if (!nest)
@@ -194,7 +212,7 @@ void Vectorizer::run(func::FuncOp function) {
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto scratch = dyn_cast<ScratchOp>(op))
       slot = std::max(slot, scratch.getSlot() + 1);
-    if (!isa<linalg::LinalgOp, FusedOp>(op))
+    if (!isa<linalg::LinalgOp, FusedOp, ScanOp>(op))
       return WalkResult::advance();
     if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
       nests.push_back(op);

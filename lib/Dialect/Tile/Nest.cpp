@@ -285,6 +285,20 @@ createStage(OpBuilder &builder, Location loc, const Stage &stage,
       });
 }
 
+Nest tile::createScanNest(Operation *op, StageBuilder &step) {
+  auto scan = cast<ScanOp>(op);
+  auto rank = static_cast<unsigned>(shapeOf(scan.getInput().getType()).size());
+  auto loops = llvm::to_vector(llvm::seq(rank - 1));
+  loops.insert(loops.begin() + scan.getAxis(), rank - 1);
+  AffineMap map =
+      AffineMap::getMultiDimMapWithTargets(rank, loops, op->getContext());
+  Value element = step.read(scan.getInput(), map);
+  step.setAccumulator(element);
+  Nest nest{rank - 1, 1, /*laneOrder=*/false, {}, step.stage(), {}};
+  nest.finish.writes.push_back({scan.getOutput(), map, element});
+  return nest;
+}
+
 static Value arrayItself(const Access &access, bool) { return access.array; }
 
 Operation *Nest::createUnfused(OpBuilder &builder, Location loc,

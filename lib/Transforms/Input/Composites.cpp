@@ -36,9 +36,11 @@ static Value filledWith(ScalarBuilder &b, ArrayRef<OpFoldResult> extents,
 }
 
 /// Reduces `input` along `axis`, or all of it, into tiles that start as
-/// `starts`. `step` gets an element, its place, and the accumulators.
+/// `starts`. `step` gets an element, its place, and the accumulators, after the
+/// elements of the `earlier` results of such reductions.
 static Values reduce(ScalarBuilder &b, Operation *op, ValueRange starts,
-                     function_ref<Values(Value, Value, ValueRange)> step) {
+                     function_ref<Values(Value, Value, ValueRange)> step,
+                     ValueRange earlier = {}) {
   Value input = op->getOperand(0);
   auto rank = static_cast<int64_t>(shapeOf(input.getType()).size());
   auto given = op->getAttrOfType<IntegerAttr>("axis");
@@ -61,16 +63,18 @@ static Values reduce(ScalarBuilder &b, Operation *op, ValueRange starts,
     extents.insert(extents.begin() + axis, b.getIndexAttr(1));
     kept = kept.insertResult(b.getAffineConstantExpr(0), axis);
   }
-  SmallVector<AffineMap> maps(1 + starts.size(), kept);
+  Values inputs{input};
+  llvm::append_range(inputs, earlier);
+  SmallVector<AffineMap> maps(inputs.size() + starts.size(), kept);
   maps.front() = all;
   Values outputs = llvm::map_to_vector(
       starts, [&](Value start) { return filledWith(b, extents, start); });
   return b
       .make<linalg::GenericOp>(
-          ValueRange(outputs).getTypes(), input, outputs, maps, kinds,
+          ValueRange(outputs).getTypes(), inputs, outputs, maps, kinds,
           [&](OpBuilder &, Location, ValueRange elements) {
             Value place;
-            if (starts.size() > 1)
+            if (elements.size() > 2)
               place = b.make<arith::IndexCastOp>(b.getI64Type(),
                                                  b.make<linalg::IndexOp>(axis));
             b.make<linalg::YieldOp>(
@@ -108,11 +112,7 @@ static Value extreme(ScalarBuilder &b, Operation *op, bool isMax) {
 }
 
 /// Ranks the elements as integers, in which -0 is below +0, and a NaN is last.
-static Value placeOfExtreme(ScalarBuilder &b, Operation *op, bool isMax) {
-  b.make<RequireOp>(
-      hasTerms(b, op),
-      ("'" + op->getName().getStringRef() + "' op axis is empty").str(),
-      ValueRange());
+static Value placeByRank(ScalarBuilder &b, Operation *op, bool isMax) {
   unsigned bits =
       getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth();
   Type type = b.getIntegerType(bits);
@@ -135,6 +135,34 @@ static Value placeOfExtreme(ScalarBuilder &b, Operation *op, bool isMax) {
         Value wins = b.less(best[0], rank);
         return Values{b.max(best[0], rank), b.select(wins, place, best[1])};
       })[1];
+}
+
+/// Finds the extreme, and then the least place that has its bits.
+static Value placeBySearch(ScalarBuilder &b, Operation *op, bool isMax) {
+  Value best = extreme(b, op, isMax);
+  Type type = getElementTypeOrSelf(best);
+  auto bitsOf = [&](Value x) {
+    return b.fold<arith::BitcastOp>(
+        b.getIntegerType(type.getIntOrFloatBitWidth()), x);
+  };
+  Value nowhere = b.integer(b.getI64Type(), INT64_MAX);
+  Value places = reduce(
+      b, op, nowhere,
+      [&](Value x, Value place, ValueRange others) -> Values {
+        Value differs = b.fold<arith::CmpIOp>(arith::CmpIPredicate::ne,
+                                              bitsOf(x), bitsOf(others[0]));
+        return {b.min(others[1], b.select(differs, nowhere, place))};
+      },
+      best)[0];
+  if (type.isInteger())
+    return places;
+  return createTile(
+      b, mixedExtentsOf(b, b.getLoc(), places),
+      [&](ScalarBuilder &inside, StageBuilder &stage, AffineMap all) {
+        Value hasNoNumber = inside.isNaN(stage.read(best, all));
+        return inside.select(hasNoNumber, inside.zero(b.getI64Type()),
+                             stage.read(places, all));
+      });
 }
 
 static Value gather(ScalarBuilder &b, GatherOp op) {
@@ -194,14 +222,17 @@ static Value paddedLoad(ScalarBuilder &b, LoadOp op) {
   return b.make<SelectOp>(isInside, window, op.getPadding());
 }
 
-void tile::decomposeTileOp(Operation *op) {
+void tile::decomposeTileOp(Operation *op, bool placesInOnePass) {
   ScalarBuilder b(op);
   Value result =
       TypeSwitch<Operation *, Value>(op)
           .Case<AmaxOp, AminOp>(
               [&](auto) { return extreme(b, op, isa<AmaxOp>(op)); })
           .Case<ArgmaxOp, ArgminOp>(
-              [&](auto) { return placeOfExtreme(b, op, isa<ArgmaxOp>(op)); })
+              [&](auto) {
+                b.make<RequireOp>(hasTerms(b, op), ("'" + op->getName().getStringRef() + "' op axis is empty").str(), ValueRange());
+                return (placesInOnePass ? placeByRank : placeBySearch)(b, op, isa<ArgmaxOp>(op));
+              })
           .Case([&](CumsumOp o) {
             return createScan(
                 b, b.fold<CastOp>(o.getInput(), o.getType().getElementType()),

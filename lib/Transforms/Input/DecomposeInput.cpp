@@ -185,7 +185,7 @@ struct DecomposeInput : tile::impl::DecomposeInputPassBase<DecomposeInput> {
       return signalPassFailure();
     module.walk([&](Operation *op) {
       if (!keepScans || !isa<CumsumOp>(op))
-        decomposeTileOp(op);
+        decomposeTileOp(op, placesInOnePass);
     });
     SymbolTableCollection symbols;
     WalkResult walk = module.walk([&](Operation *op) -> WalkResult {

@@ -143,7 +143,7 @@ def Tile_ScanOp : Tile_Op<"scan", [
     DestinationStyleOpInterface, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "A cumulative sum into a given array";
   let description = [{
-    Made from `tile.cumsum` for a GPU, and has its order. It takes tensors or buffers.
+    Made from `tile.cumsum` for the back ends that vectorize it, and has its order. It takes tensors or buffers.
 
     ```mlir
     func.func @running(%x: memref<4x?xf32>, %sums: memref<4x?xf32>) {
@@ -160,6 +160,7 @@ def Tile_ScanOp : Tile_Op<"scan", [
   }];
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
+    bool isAlongRows() { return getAxis() + 1 == cast<ShapedType>(getInput().getType()).getShape().size(); }
   }];
   let hasVerifier = 1;
 }
