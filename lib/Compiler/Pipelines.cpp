@@ -28,8 +28,9 @@ static void buildInput(OpPassManager &module, const CompileOptions &options) {
   module.addPass(createCheckInputPass());
   module.addPass(createDropSignsPass());
   module.addPass(createInlineCallsPass());
-  module.addPass(
-      createDecomposeInputPass({takesScans(options), /*placesInOnePass=*/options.target == Target::NVVM}));
+  module.addPass(createDecomposeInputPass(
+      {takesScans(options),
+       /*placesInOnePass=*/options.target == Target::NVVM}));
   module.addPass(createShareWeightsPass());
   addToFunctions(module, createZeroUndefinedPass());
   if (options.seedBias)
@@ -50,7 +51,8 @@ static void buildLinalg(OpPassManager &module, const CompileOptions &options) {
     module.addPass(createPrepareThreadsPass({*options.threads}));
   else
     addToFunctions(module, createSerializeGridPass());
-  addToFunctions(module, createConvertTileToLinalgPass({options.tensorCores, takesScans(options)}));
+  addToFunctions(module, createConvertTileToLinalgPass(
+                             {options.tensorCores, takesScans(options)}));
   addToFunctions(module, createCarryInBuffersPass());
   module.addPass(createBindInterfacePass());
   addToFunctions(module, createHoistChecksPass());

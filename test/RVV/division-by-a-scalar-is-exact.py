@@ -19,8 +19,12 @@ def any_bits(count):
 
 
 # An even divisor puts some quotients of subnormals exactly between two numbers.
-divisors = np.concatenate([edges, np.arange(2, 100, 2, "f4"), any_bits(100), kernels.random(rng, 100)])[:, None]
-row = np.concatenate([edges, np.arange(2000, dtype="u4").view("f4"), any_bits(1000), kernels.random(rng, 1000)])
+divisors = np.concatenate([edges, np.arange(2, 100, 2, "f4"), any_bits(100), kernels.random(rng, 100)])[
+    :, None
+]
+row = np.concatenate(
+    [edges, np.arange(2000, dtype="u4").view("f4"), any_bits(1000), kernels.random(rng, 1000)]
+)
 x = np.tile(row, (len(divisors), 1))
 kernels.check(SOURCE, [x, divisors], [x / divisors], targets=["--vlen=512 --mtune=sifive-x280"])
 for core, divides in (("sifive-x280", False), ("spacemit-x60", True)):

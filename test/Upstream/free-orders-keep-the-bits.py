@@ -50,7 +50,10 @@ check(with_place("f32", "cmpf olt", "select %wins,"), [-reals, -starts, places])
 check(with_place("f32", "cmpf ogt", "maxnumf"), [reals, starts, places], takes_lanes=False)
 check(with_place("f32", "cmpf oge", "maximumf"), [reals, starts, places], takes_lanes=False)
 check(reduction("f32", ["f32"], "%n0 = arith.maximumf %x, %a0 : f32"), [reals[:, :999], starts])
-check(reduction("f64", ["f64"], "%n0 = arith.minimumf %a0, %x : f64"), [-reals.astype("f8"), -starts.astype("f8")])
+check(
+    reduction("f64", ["f64"], "%n0 = arith.minimumf %a0, %x : f64"),
+    [-reals.astype("f8"), -starts.astype("f8")],
+)
 both = "%n0 = arith.maximumf %a0, %x : f32\n %n1 = arith.minnumf %x, %a1 : f32"
 check(reduction("f32", ["f32", "f32"], both), [reals, starts, starts])
 

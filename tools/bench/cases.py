@@ -110,12 +110,23 @@ CASES = (
     shape("row-maxima", "maximum of each row, 16×512, static", operators.row_maxima(16, 512)),
     shape("transpose", "transpose 128×64, static", operators.transpose(128, 64)),
     shape("attention", "attention, 64 tokens of 32", operators.attention(64, 32)),
-    shape("convolution", "3×3 convolution of 16×14×14, without FMAs, static",
-        operators.windows("conv_2d_nchw_fchw", IMAGES, Tensor((16, 16, 3, 3)), Tensor((1, 16, 14, 14)), 144)),
-    shape("depthwise", "the same, depthwise",
-        operators.windows("depthwise_conv_2d_nchw_chw", IMAGES, Tensor((16, 3, 3)), Tensor((1, 16, 14, 14)), 9)),
-    shape("pooling", "2×2 max pooling of 16×16×16, static",
-        operators.windows("pooling_nchw_max", IMAGES, Tensor((2, 2)), Tensor((1, 16, 8, 8)), 4, stride=2)),
+    shape(
+        "convolution",
+        "3×3 convolution of 16×14×14, without FMAs, static",
+        operators.windows("conv_2d_nchw_fchw", IMAGES, Tensor((16, 16, 3, 3)), Tensor((1, 16, 14, 14)), 144),
+    ),
+    shape(
+        "depthwise",
+        "the same, depthwise",
+        operators.windows(
+            "depthwise_conv_2d_nchw_chw", IMAGES, Tensor((16, 3, 3)), Tensor((1, 16, 14, 14)), 9
+        ),
+    ),
+    shape(
+        "pooling",
+        "2×2 max pooling of 16×16×16, static",
+        operators.windows("pooling_nchw_max", IMAGES, Tensor((2, 2)), Tensor((1, 16, 8, 8)), 4, stride=2),
+    ),
     WIDE_ADD,
     shape("out-in", "weights [out, in]", layer(*CUBE, turned="weights"), PLAIN),
     shape("transposed-a", "transposed A", layer(*CUBE, turned="x"), PLAIN),

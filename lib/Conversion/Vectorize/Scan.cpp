@@ -93,7 +93,8 @@ void Scanner::scanRun(Values indices, Value first, Value length) {
     for (int64_t step : llvm::seq(kSteps)) {
       int64_t line = step * kLine + kRun / 2;
       strip.store(held, addressOf(line, lane), sums);
-      sums = strip.add(sums, strip.load(held, addressOf(line - (1 << step), lane)));
+      sums = strip.add(sums,
+                       strip.load(held, addressOf(line - (1 << step), lane)));
     }
     strip.store(held, addressOf(kLastSums, lane), sums);
     strip.store(write, write.addressAt(b, indices), strip.add(sums, carry));
@@ -103,25 +104,32 @@ void Scanner::scanRun(Values indices, Value first, Value length) {
 /// Takes in the total of the run that was just scanned. One that ends a run of
 /// totals goes on to the level above.
 void Scanner::addTotal(Value number) {
-  Value total = loadElement(b, type, addressOf(kLastSums + kRun - 1, b.index(0)));
+  Value total =
+      loadElement(b, type, addressOf(kLastSums + kRun - 1, b.index(0)));
   Value run = b.index(kRun), one = b.index(1);
-  repeatUntilBelow(b, one, {one, b.index(0), number, total}, [&](ValueRange state) {
-    Value level = state[1], slot = b.rem(state[2], run), sum = state[3];
-    int64_t bytes = bytesOf(type);
-    Value history = addressOf(kHistory, b.mul(level, run)), offset = b.mul(slot, b.index(bytes));
-    for (int64_t distance = 1; distance < kRun; distance *= 2) {
-      Value address = offsetBy(
-          b, offsetBy(b, history, b.both(offset, b.index((distance - 1) * bytes))),
-          b.index(distance * bytes));
-      Value earlier = loadElement(b, type, address);
-      storeElement(b, sum, address);
-      sum = b.select(b.less(slot, b.index(distance)), sum, b.add(sum, earlier));
-    }
-    storeElement(b, b.add(sum, loadElement(b, type, addressOf(kCarries + 1, level))),
-                 addressOf(kCarries, level));
-    return Values{b.div(b.add(slot, one), run), b.add(level, one),
-                  b.div(state[2], run), sum};
-  });
+  repeatUntilBelow(
+      b, one, {one, b.index(0), number, total}, [&](ValueRange state) {
+        Value level = state[1], slot = b.rem(state[2], run), sum = state[3];
+        int64_t bytes = bytesOf(type);
+        Value history = addressOf(kHistory, b.mul(level, run)),
+              offset = b.mul(slot, b.index(bytes));
+        for (int64_t distance = 1; distance < kRun; distance *= 2) {
+          Value address = offsetBy(
+              b,
+              offsetBy(b, history,
+                       b.both(offset, b.index((distance - 1) * bytes))),
+              b.index(distance * bytes));
+          Value earlier = loadElement(b, type, address);
+          storeElement(b, sum, address);
+          sum = b.select(b.less(slot, b.index(distance)), sum,
+                         b.add(sum, earlier));
+        }
+        storeElement(
+            b, b.add(sum, loadElement(b, type, addressOf(kCarries + 1, level))),
+            addressOf(kCarries, level));
+        return Values{b.div(b.add(slot, one), run), b.add(level, one),
+                      b.div(state[2], run), sum};
+      });
 }
 
 void Scanner::scanRows(Operation *op) {
@@ -133,7 +141,8 @@ void Scanner::scanRows(Operation *op) {
   clear(0, kLastSums);
   Value length = layout.extents.back(), run = b.index(kRun);
   // The last run, even a full one, has no total to pass on.
-  Value whole = b.mul(b.div(b.max(b.sub(length, b.index(1)), b.index(0)), run), run);
+  Value whole =
+      b.mul(b.div(b.max(b.sub(length, b.index(1)), b.index(0)), run), run);
   forOuterLoops(b, layout, {}, [&](const Values &indices) {
     clear(kCarries, kLevels + 1);
     b.forLoop(b.index(0), whole, run, [&](Value first) {

@@ -228,11 +228,15 @@ void tile::decomposeTileOp(Operation *op, bool placesInOnePass) {
       TypeSwitch<Operation *, Value>(op)
           .Case<AmaxOp, AminOp>(
               [&](auto) { return extreme(b, op, isa<AmaxOp>(op)); })
-          .Case<ArgmaxOp, ArgminOp>(
-              [&](auto) {
-                b.make<RequireOp>(hasTerms(b, op), ("'" + op->getName().getStringRef() + "' op axis is empty").str(), ValueRange());
-                return (placesInOnePass ? placeByRank : placeBySearch)(b, op, isa<ArgmaxOp>(op));
-              })
+          .Case<ArgmaxOp, ArgminOp>([&](auto) {
+            b.make<RequireOp>(
+                hasTerms(b, op),
+                ("'" + op->getName().getStringRef() + "' op axis is empty")
+                    .str(),
+                ValueRange());
+            return (placesInOnePass ? placeByRank
+                                    : placeBySearch)(b, op, isa<ArgmaxOp>(op));
+          })
           .Case([&](CumsumOp o) {
             return createScan(
                 b, b.fold<CastOp>(o.getInput(), o.getType().getElementType()),

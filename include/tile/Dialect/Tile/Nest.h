@@ -140,8 +140,8 @@ private:
   DenseMap<std::pair<Value, AffineMap>, Value> known;
 };
 
-/// A tile.scan's accesses, as those of a reduction along its axis that writes in
-/// each step. It is valid while `step` lives.
+/// A tile.scan's accesses, as those of a reduction along its axis that writes
+/// in each step. It is valid while `step` lives.
 Nest createScanNest(Operation *scan, StageBuilder &step);
 
 /// The map that picks the first `count` of `numLoops` loops.
