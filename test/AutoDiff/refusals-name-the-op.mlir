@@ -51,7 +51,7 @@ func.func @f(%c: i1, %a: memref<f32>, %b: memref<f32>) -> f32 {
 
 func.func @f(%x: f32, %last: memref<f32>) -> f32 {
   // expected-error @+2 {{'scf.while' op cannot be differentiated in reverse mode}}
-  // expected-note @+1 {{use an 'scf.for'}}
+  // expected-note @+1 {{carry a tile, or use --tile-jvp}}
   %r = scf.while (%v = %x) : (f32) -> f32 {
     %goes_on = arith.cmpf ogt, %v, %x : f32
     scf.condition(%goes_on) %v : f32

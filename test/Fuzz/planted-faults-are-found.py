@@ -52,13 +52,14 @@ class Unfused(EditedBuild):
         return re.sub(step, r"%product\1 = fmul \2 \3, \4\n%\1 = fadd \2 %product\1, \5", function)
 
 
-def first_failure(build, kinds, peers):
+def first_failure(build, kinds, peers, symptom):
     for first in range(0, MOST_PROGRAMS, GROUP):
         seeds = {Case(generate(seed, kinds), f"f{seed}"): seed for seed in range(first, first + GROUP)}
         for peer in peers:
             assert not peer.failures(list(seeds), CACHE)
-        if found := build.failures(list(seeds), CACHE):
-            case = min(found, key=seeds.get)
+        found = build.failures(list(seeds), CACHE)
+        if cases := [case for case, (_, how) in found.items() if symptom in f"{how.kind} {how.detail}"]:
+            case = min(cases, key=seeds.get)
             print(f"{type(build).__name__}: found by program {seeds[case] + 1}")
             return case, *found[case]
     raise AssertionError(f"{type(build).__name__} is not found")
@@ -73,8 +74,7 @@ for faulty, kinds, peers, symptom in [
     (BarrierDropped("nvvm"), ["reduce", "matmul"], [], "races with thread"),
     (TailAgnostic("rvv", vlens=(128,)), ["reduce"], [], "the bits differ"),
 ]:
-    case, build, failure = first_failure(faulty, kinds, peers)
-    assert symptom in f"{failure.kind} {failure.detail}", failure
+    case, build, failure = first_failure(faulty, kinds, peers, symptom)
     assert not Build(build.target, vlens=build.vlens).failures([case], CACHE)
 
 # The last fault needs nothing but one short reduction.

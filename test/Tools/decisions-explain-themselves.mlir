@@ -14,8 +14,14 @@ func.func @two_products(%a: !m, %b: !m) -> !m {
 
 !image = tensor<?x?x?xf32>
 func.func @two_sums(%a: !image, %b: !image, %c: !m) -> !m {
-  // CPU: :[[@LINE+2]]:{{.*}} no panels: it has several reduction loops
-  // GPU: :[[@LINE+1]]:{{.*}} no staging in shared memory: it needs two reads, one reduction loop
+  // CPU: :[[@LINE+1]]:{{.*}} no panels: it has several reduction loops
   %r = linalg.batch_reduce_matmul ins(%a, %b : !image, !image) outs(%c : !m) -> !m
   return %r : !m
+}
+
+func.func @depthwise(%x: tensor<1x8x4xf32>, %filter: tensor<3x4xf32>, %y: tensor<1x6x4xf32>) -> tensor<1x6x4xf32> {
+  // GPU: :[[@LINE+1]]:{{.*}} no staging in shared memory: its tiles are too small to gain from that
+  %r = linalg.depthwise_conv_1d_nwc_wc ins(%x, %filter : tensor<1x8x4xf32>, tensor<3x4xf32>)
+                                       outs(%y : tensor<1x6x4xf32>) -> tensor<1x6x4xf32>
+  return %r : tensor<1x6x4xf32>
 }

@@ -91,7 +91,7 @@ static LogicalResult guardConstant(memref::GetGlobalOp constant) {
       continue;
     Value written = use.operand->get();
     if (rootOf(written) == constant)
-      return op->emitOpError("writes to the constant '")
+      return op->emitError("this op writes to the constant '")
              << constant.getName() << "'";
     // A branch or a loop chooses the buffer.
     ScalarBuilder b(op);
