@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-
 import tile
+import torch
 
 LINEAR = Path(__file__).resolve().parents[1] / "docs" / "examples" / "linear.mlir"
 
