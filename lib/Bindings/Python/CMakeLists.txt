@@ -1,6 +1,9 @@
 # The package's extension, which pip builds. With Tile_DIR it links an installed
 # Tile, and otherwise it builds the one that it is part of.
 cmake_minimum_required(VERSION 3.22)
+# MLIR identifies a trait by its name as the compiler spells it, so Tile needs
+# the kind of compiler that built MLIR. For Debian's, that is clang.
+find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ REQUIRED)
 project(TilePython LANGUAGES C CXX)
 
 find_package(MLIR QUIET CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
