@@ -1,8 +1,8 @@
 # The package's extension, which pip builds. With Tile_DIR it links an installed
 # Tile, and otherwise it builds the one that it is part of.
 cmake_minimum_required(VERSION 3.22)
-# MLIR identifies a trait by its name as the compiler spells it, so Tile needs
-# the kind of compiler that built MLIR. For Debian's, that is clang.
+# With its symbols hidden, the extension shares a trait with MLIR only if both
+# spell its name alike. So it needs MLIR's compiler, which on Debian is clang.
 find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ REQUIRED)
 project(TilePython LANGUAGES C CXX)
 
