@@ -97,6 +97,18 @@ Values OutputBlock::start() const {
                    });
 }
 
+Values OutputBlock::takeStep(const Stage &step, ValueRange rows,
+                             ValueRange columns, ValueRange sums) const {
+  bool rowsFirst = product.factors[0].stream == product.layout.step.data();
+  Values next;
+  for (Value row : rows)
+    for (Value column : columns)
+      next.push_back(step.instantiate(
+          b, rowsFirst ? Values{row, column} : Values{column, row},
+          sums[next.size()])[0]);
+  return next;
+}
+
 void OutputBlock::finishRow(Value row, ValueRange sums, int64_t run) const {
   for (int64_t column = 0; column < arrangement.perThread[1]; column += run) {
     Output output = outputAt(row, column);

@@ -231,14 +231,9 @@ Values Prefetcher::loadFragments(ValueRange addresses, int64_t ahead) {
 }
 
 Values Prefetcher::multiply(ValueRange fragments, ValueRange accumulators) {
-  bool rowsFirst = sides[0].stream == layout.step.data();
-  Values next;
-  for (Value row : fragments.take_front(arrangement.perThread[0]))
-    for (Value column : fragments.take_back(arrangement.perThread[1]))
-      next.push_back(step.instantiate(
-          b, rowsFirst ? Values{row, column} : Values{column, row},
-          accumulators[next.size()])[0]);
-  return next;
+  return block.takeStep(step, fragments.take_front(arrangement.perThread[0]),
+                        fragments.take_back(arrangement.perThread[1]),
+                        accumulators);
 }
 
 /// For a stage that may be partial. Past the end it repeats the last steps.

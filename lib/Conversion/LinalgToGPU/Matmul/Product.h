@@ -74,6 +74,10 @@ public:
   }
   /// This thread's accumulators, row by row.
   Values start() const;
+  /// Runs `step`, which reads as the nest's does, on each pair of a row and a
+  /// column.
+  Values takeStep(const Stage &step, ValueRange rows, ValueRange columns,
+                  ValueRange sums) const;
   void finish(ValueRange accumulators) const;
 
   ScalarBuilder &b;

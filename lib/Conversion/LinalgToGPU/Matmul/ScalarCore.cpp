@@ -38,19 +38,6 @@ static SmallVector<Values> loadFactors(const RingStage &stage, unsigned side,
   return factors;
 }
 
-static Values takeStep(const OutputBlock &block, ValueRange rows,
-                       ValueRange columns, ValueRange sums) {
-  const Stage &step = block.product.layout.nest.step;
-  bool rowsFirst = block.product.factors[0].element == step.reads[0].element;
-  Values next;
-  for (Value row : rows)
-    for (Value column : columns)
-      next.push_back(step.instantiate(
-          block.b, rowsFirst ? Values{row, column} : Values{column, row},
-          sums[next.size()])[0]);
-  return next;
-}
-
 /// The zeros after a stage's last step could turn a sum of -0 into +0.
 static Values takeRun(const RingStage &stage, Value step, int64_t run,
                       Values sums) {
@@ -61,7 +48,10 @@ static Values takeRun(const RingStage &stage, Value step, int64_t run,
     sums = b.ifElse(
         stage.steps && i != 0 ? b.less(b.add(step, b.index(i)), stage.steps)
                               : b.integer(b.getI1Type(), 1),
-        [&] { return takeStep(stage.block, rows[i], columns[i], sums); },
+        [&] {
+          return stage.block.takeStep(stage.block.product.layout.nest.step,
+                                      rows[i], columns[i], sums);
+        },
         [&] { return sums; });
   return sums;
 }
