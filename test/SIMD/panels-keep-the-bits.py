@@ -24,12 +24,15 @@ for extents, how in (
 ):
     check(*extents, **how, targets=kernels.SIMD)
 
-# These columns start inside a cache line, so a narrow band comes first.
+# These columns start inside a cache line, so a narrow band comes first. It leaves
+# an edge even where the width is a whole number of strips.
 SLICED = """
-func.func @f(%a: tensor<2x131xf32>, %all: tensor<131x320xf32>) -> tensor<2x300xf32> {
-  %b = tensor.extract_slice %all[0, 3] [131, 300] [1, 1] : tensor<131x320xf32> to tensor<131x300xf32>
-  %p = tile.matmul %a, %b : tensor<2x131xf32>, tensor<131x300xf32> -> tensor<2x300xf32>
-  return %p : tensor<2x300xf32>
+func.func @f(%a: tensor<2x131xf32>, %all: tensor<131x336xf32>) -> tensor<2xNxf32> {
+  %b = tensor.extract_slice %all[0, 3] [131, N] [1, 1] : tensor<131x336xf32> to tensor<131xNxf32>
+  %p = tile.matmul %a, %b : tensor<2x131xf32>, tensor<131xNxf32> -> tensor<2xNxf32>
+  return %p : tensor<2xNxf32>
 }"""
-a, b = (kernels.random(np.random.default_rng(0), shape) for shape in ((2, 131), (131, 320)))
-kernels.check(SLICED, [a, b], [numerics.matmul(a, b[:, 3:303])], targets=kernels.SIMD)
+a, b = (kernels.random(np.random.default_rng(0), shape) for shape in ((2, 131), (131, 336)))
+for width in (300, 320):
+    expected = numerics.matmul(a, b[:, 3 : 3 + width])
+    kernels.check(SLICED.replace("N", str(width)), [a, b], [expected], targets=kernels.SIMD)

@@ -382,8 +382,13 @@ std::optional<Schedule> BlockPlanner::schedulePacking(Blocking &blocking,
       return std::nullopt;
     packing->schedule = *copy;
   }
-  std::optional<Schedule> product =
-      reschedule(productLayout(layout, *blocking.split, reads), axes);
+  Layout blocks = productLayout(layout, *blocking.split, reads);
+  // An address then decides where the bands start, so any edge may occur.
+  if (blocking.alignsBands)
+    blocks.extents[axes.vector] =
+        b.make<UnrealizedConversionCastOp>(b.getIndexType(), ValueRange())
+            .getResult(0);
+  std::optional<Schedule> product = reschedule(blocks, axes);
   for (std::optional<Packing> &packing : blocking.packings)
     if (packing && product)
       shortenStrips(packing->schedule, machine.hasVectorLength
