@@ -53,10 +53,8 @@ static bool canRunEarly(Operation *op) {
 static uint64_t workOf(Operation *op) {
   Shape loops;
   if (std::optional<Nest> nest = Nest::read(op)) {
-    for (unsigned loop : llvm::seq(nest->numLoops())) {
-      auto [array, dim] = nest->extentSource(loop);
-      loops.push_back(shapeOf(array.getType())[dim]);
-    }
+    for (unsigned loop : llvm::seq(nest->numLoops()))
+      loops.push_back(nest->staticExtent(loop));
   } else if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
     loops = structured.getStaticLoopRanges();
   } else if (auto matmul = dyn_cast<MatmulOp>(op)) {

@@ -106,6 +106,7 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
     if (isPlanned && options.fuse)
       addToFunctions(module, createFuseRowsPass({grids}));
     if (isPlanned) {
+      addToFunctions(module, createSeparateChecksPass());
       addToFunctions(module, createGatherWindowsPass({grids}));
       addToFunctions(
           module,

@@ -64,6 +64,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   TileToLinalg/UpstreamProducts.cpp
   TileToUpstream/OnBuffers.cpp
   TileToUpstream/TileToUpstream.cpp
+  Vectorize/Gather.cpp
   Vectorize/Lanes.cpp
   Vectorize/Loops.cpp
   Vectorize/Operands.cpp

@@ -15,6 +15,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Checks/GuardAccesses.cpp
   Checks/GuardViews.cpp
   Checks/HoistChecks.cpp
+  Checks/SeparateChecks.cpp
   Fusion/FuseEpilogue.cpp
   Fusion/FuseRows.cpp
   Fusion/GatherWindows.cpp

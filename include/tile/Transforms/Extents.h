@@ -9,6 +9,8 @@
 
 namespace tile {
 
+struct Nest;
+
 /// An extent, named without building IR: a constant (`first` is null), an index
 /// value, or dimension `second` of an array that nothing more is known about.
 using Extent = std::pair<Value, int64_t>;
@@ -22,6 +24,12 @@ inline Value createExtent(OpBuilder &builder, Location loc, Value array,
                           int64_t dim) {
   return materialize(builder, loc, traceExtent(array, dim));
 }
+
+/// The iterations of one of a nest's loops, and of each.
+Value createExtent(ImplicitLocOpBuilder &builder, const Nest &nest,
+                   unsigned loop);
+SmallVector<Value> createExtents(ImplicitLocOpBuilder &builder,
+                                 const Nest &nest);
 
 /// `array`'s extent in each dimension that is dynamic in its type.
 SmallVector<Value> createDynamicExtents(OpBuilder &builder, Location loc,

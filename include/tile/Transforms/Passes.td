@@ -274,6 +274,15 @@ def FreeOrdersPass : TilePass<"tile-free-orders"> {
            "Reduce with maxnumf for maximumf, and notice NaNs in a second accumulator">];
 }
 
+def SeparateChecksPass : TilePass<"tile-separate-checks"> {
+  let summary = "Check all of a linalg op's iterations before it runs";
+  let description = [{
+    The asserts in a body, such as a gather's range checks, become reductions over the
+    loops that they depend on. If they all hold, the op runs without them, and so in vectors.
+    Otherwise it runs as plain loops, which meet the first failure.
+  }];
+}
+
 def GatherWindowsPass : TilePass<"tile-gather-windows"> {
   let summary = "Turn each convolution into matmuls, a block of pixels at a time";
   let description = [{

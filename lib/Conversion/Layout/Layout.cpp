@@ -230,12 +230,10 @@ Layout::Layout(ScalarBuilder &b, const Nest &nest,
                function_ref<Value(Value)> addressOf)
     : nest(nest) {
   SmallVector<Loop> loops;
-  for (unsigned loop : llvm::seq(nest.numLoops())) {
-    auto [array, dim] = nest.extentSource(loop);
-    loops.push_back({Product::of(createExtent(b, b.getLoc(), array, dim)),
+  for (unsigned loop : llvm::seq(nest.numLoops()))
+    loops.push_back({Product::of(createExtent(b, nest, loop)),
                      loop < nest.numParallel,
                      {}});
-  }
   // A nest with no loop still has strides to hold.
   loops.push_back({Product(), true, {}});
   std::array groups{std::pair(&start, &nest.start.reads),

@@ -97,10 +97,7 @@ Values FusedLoops::reduceInLaneOrder(ValueRange outer, ValueRange start) {
 }
 
 void FusedLoops::emit() {
-  for (unsigned loop : llvm::seq(nest.numLoops())) {
-    auto [array, dim] = nest.extentSource(loop);
-    extents.push_back(createExtent(b, b.getLoc(), array, dim));
-  }
+  extents = createExtents(b, nest);
   b.forEach(ValueRange(extents).take_front(nest.numParallel),
             [&](ValueRange loops) {
               Values acc = run(nest.start, loops);

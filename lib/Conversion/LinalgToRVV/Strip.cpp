@@ -51,17 +51,30 @@ Value Strip::reload(const Stream &stream, Value address, Value replaced) {
   if (spacing == Spacing::Invariant)
     return cpu::loadScalar(b, stream, address);
   Value stride = stream.strides[vectors.loop];
-  if (stream.access->isIndex()) {
-    Value lanes = emit("vid", b.getI64Type(), {});
-    if (!isConstantIntValue(stride, 1))
-      lanes = binary("vmul", "vmul", lanes, stride);
-    return add(lanes, address);
-  }
+  if (stream.access->isIndex())
+    return noteRamp(
+        add(scale(emit("vid", b.getI64Type(), {}), stride), address), address,
+        stride);
   Type element = stream.elementType();
   Value loaded =
       b.make<rvv::LoadOp>(typeOf(vectors, memoryType(element)), address,
                           spacing == Spacing::Unit ? Value() : stride, vl,
                           element.isInteger(1) ? Value() : replaced);
+  return element.isInteger(1) ? resize(loaded, 1, false) : loaded;
+}
+
+Value Strip::scale(Value indices, Value factor) {
+  int64_t known = getConstantIntValue(factor).value_or(0);
+  if (known == 1)
+    return indices;
+  if (llvm::isPowerOf2_64(known))
+    return shift("vsll", indices, b.index(llvm::Log2_64(known)));
+  return binary("vmul", "vmul", indices, factor);
+}
+
+Value Strip::gather(Type element, Value address, Value offsets) {
+  Value loaded = b.make<rvv::GatherOp>(typeOf(vectors, memoryType(element)),
+                                       address, offsets, vl);
   return element.isInteger(1) ? resize(loaded, 1, false) : loaded;
 }
 

@@ -35,6 +35,8 @@ private:
   bool isAbsorbed(Operation *op) const override;
   Values inputsOf(Operation *op) const override;
   Values lower(Operation *op, ValueRange inputs) override;
+  Value scale(Value indices, Value factor) override;
+  Value gather(Type element, Value address, Value offsets) override;
   Value lowerSingle(Operation *op, ValueRange operands);
   /// Empty if `op` is none of the ops that give a sum or product in two halves.
   Values lowerExtended(Operation *op, ValueRange operands);

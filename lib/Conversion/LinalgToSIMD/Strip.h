@@ -24,6 +24,8 @@ public:
 
 private:
   Values lower(Operation *op, ValueRange inputs) override;
+  Value scale(Value indices, Value factor) override;
+  Value gather(Type element, Value address, Value offsets) override;
 
   VectorType typeOf(Type element) const {
     return VectorType::get(vectors.lanes, element);
@@ -33,7 +35,8 @@ private:
   Value mask();
   Value convert(Value vector, Type element);
   Value offsets(const Stream &stream);
-  Value pointers(const Stream &stream, Value address);
+  Value pointers(Value address, Value offsets);
+  Value loadLanes(VectorType type, Value pointers);
   Value loadContiguous(VectorType type, Value address);
   Value loadStrided(VectorType type, const Stream &stream, Value address);
 };

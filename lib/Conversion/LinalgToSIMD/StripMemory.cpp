@@ -121,9 +121,24 @@ Value Strip::offsets(const Stream &stream) {
       broadcast(convertElement(b, stream.strides[vectors.loop], word)));
 }
 
-Value Strip::pointers(const Stream &stream, Value address) {
+Value Strip::pointers(Value address, Value offsets) {
   return b.make<LLVM::GEPOp>(typeOf(address.getType()), b.getI8Type(), address,
-                             ValueRange(offsets(stream)));
+                             ValueRange(offsets));
+}
+
+Value Strip::loadLanes(VectorType type, Value pointers) {
+  return b.make<LLVM::masked_gather>(
+      type, pointers, mask(), ValueRange(b.zero(type)), alignmentOf(type));
+}
+
+Value Strip::scale(Value indices, Value factor) {
+  return b.fold<arith::MulIOp>(indices, broadcast(factor));
+}
+
+Value Strip::gather(Type element, Value address, Value offsets) {
+  return convert(loadLanes(typeOf(memoryType(element)),
+                           pointers(address, convert(offsets, b.getI64Type()))),
+                 element);
 }
 
 Value Strip::loadContiguous(VectorType type, Value address) {
@@ -140,8 +155,7 @@ Value Strip::loadStrided(VectorType type, const Stream &stream, Value address) {
   int64_t bytes = alignmentOf(type), lanes = vectors.lanes;
   if (!isWhole() ||
       !isConstantIntValue(stream.strides[vectors.loop], 2 * bytes))
-    return b.make<LLVM::masked_gather>(type, pointers(stream, address), mask(),
-                                       ValueRange(b.zero(type)), bytes);
+    return loadLanes(type, pointers(address, offsets(stream)));
   // The second vector starts one element early, so that it ends with the last.
   SmallVector<int64_t> picks;
   for (int64_t lane : llvm::seq(lanes))
@@ -157,7 +171,8 @@ Value Strip::load(const Stream &stream, Value address) {
   if (spacing == Spacing::Invariant)
     return cpu::loadScalar(b, stream, address);
   if (stream.access->isIndex())
-    return add(convert(offsets(stream), b.getIndexType()), address);
+    return noteRamp(add(convert(offsets(stream), b.getIndexType()), address),
+                    address, stream.strides[vectors.loop]);
   VectorType type = typeOf(memoryType(stream.elementType()));
   return convert(spacing == Spacing::Unit ? loadContiguous(type, address)
                                           : loadStrided(type, stream, address),
@@ -168,7 +183,7 @@ void Strip::store(const Stream &stream, Value address, Value value) {
   Type element = memoryType(stream.elementType());
   value = convert(broadcast(value), element);
   if (stream.spacing(vectors.loop) == Spacing::Strided)
-    b.make<LLVM::masked_scatter>(value, pointers(stream, address), mask(),
+    b.make<LLVM::masked_scatter>(value, pointers(address, offsets(stream)), mask(),
                                  bytesOf(element));
   else if (!isWhole() && hasMasksFor(element))
     storeMasked(b, value, address, mask(), vl);

@@ -31,6 +31,11 @@ public:
   Value lower(rvv::SetVLOp op);
   Value lower(rvv::LoadOp op);
   Values lower(rvv::LoadSegmentsOp op);
+  Value lower(rvv::GatherOp op) {
+    return call("vluxei", op.getType(),
+                {poison(op.getType()), op.getAddress(), op.getOffsets(),
+                 op.getVl()});
+  }
   Value lower(rvv::StoreOp op);
   Value lower(rvv::ComputeOp op);
   Value lower(rvv::BitcastOp op) {
@@ -133,7 +138,7 @@ struct ConvertRVVToLLVM
             op->replaceAllUsesWith(IntrinsicBuilder(op).lower(load));
             op->erase();
           })
-          .Case<rvv::SetVLOp, rvv::LoadOp, rvv::StoreOp, rvv::ComputeOp,
+          .Case<rvv::SetVLOp, rvv::LoadOp, rvv::GatherOp, rvv::StoreOp, rvv::ComputeOp,
                 rvv::BitcastOp, rvv::AddressOp>([&](auto typed) {
             if (Value result = IntrinsicBuilder(op).lower(typed))
               op->getResult(0).replaceAllUsesWith(result);

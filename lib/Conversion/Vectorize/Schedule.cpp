@@ -223,7 +223,8 @@ void Scheduler::chooseLoadsAhead(const Trial &plain) {
       layout.staticExtent(schedule.vectors.loop).value_or(INT32_MAX) /
       (piped * machine.scale);
   bool loadsVectors = llvm::any_of(layout.finish, [&](const Stream &read) {
-    return read.spacing(schedule.vectors.loop) == Spacing::Unit;
+    return read.access->isArray() &&
+           read.spacing(schedule.vectors.loop) == Spacing::Unit;
   });
   schedule.loadsAhead =
       machine.forced.unroll != 0

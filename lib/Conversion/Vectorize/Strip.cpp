@@ -1,6 +1,7 @@
 #include "Strip.h"
 
 #include "BackEnd.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace tile;
 using namespace tile::cpu;
@@ -34,11 +35,16 @@ Operation *Strip::cloneScalar(Operation *op, IRMapping &known) {
 }
 
 Values Strip::runOp(Operation *op, ValueRange inputs, IRMapping &known) {
+  if (auto load = dyn_cast<memref::LoadOp>(op);
+      load && load.getMemRefType().isStrided())
+    return {loadIndexed(op, inputs.drop_front())};
   if (op->getNumRegions() == 0 && isMemoryEffectFree(op)) {
     if (llvm::none_of(inputs, isVector))
       return cloneScalar(op, known)->getResults();
-    if (Values results = lower(op, inputs); !results.empty())
+    if (Values results = lower(op, inputs); !results.empty()) {
+      followRamps(op, inputs, results.front());
       return results;
+    }
   }
   unsupported = unsupported ? unsupported : op;
   return llvm::map_to_vector(op->getResultTypes(), [&](Type type) -> Value {

@@ -67,6 +67,12 @@ protected:
   /// `op` has no effects, and one of `inputs` is a vector. Empty if it has no
   /// vector form.
   virtual Values lower(Operation *op, ValueRange inputs) = 0;
+  /// A vector of indices times a scalar one.
+  virtual Value scale(Value indices, Value factor) = 0;
+  /// Loads each lane at its own offset in bytes.
+  virtual Value gather(Type element, Value address, Value offsets) = 0;
+  /// Returns `lanes`, which it notes to rise from `first` by `step`.
+  Value noteRamp(Value lanes, Value first, Value step);
 
   ScalarBuilder &b;
   Vectors vectors;
@@ -77,6 +83,13 @@ protected:
 private:
   Values runOp(Operation *op, ValueRange inputs, IRMapping &known);
   Operation *cloneScalar(Operation *op, IRMapping &known);
+  void followRamps(Operation *op, ValueRange inputs, Value result);
+  Value loadIndexed(Operation *load, ValueRange indices);
+
+  struct Ramp {
+    Value first, step;
+  };
+  DenseMap<Value, Ramp> ramps;
 
   Operation *unsupported = nullptr;
   std::map<SmallVector<const void *, 4>, Values> done;

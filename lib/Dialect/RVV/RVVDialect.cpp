@@ -107,6 +107,16 @@ LogicalResult LoadSegmentsOp::verify() {
                      "in at most eight registers");
 }
 
+LogicalResult GatherOp::verify() {
+  VectorType offsets = getOffsets().getType();
+  if (offsets.getShape() == getType().getShape() &&
+      offsets.getElementType().isInteger() &&
+      std::min(offsets.getElementTypeBitWidth(),
+               getType().getElementTypeBitWidth()) >= 8)
+    return success();
+  return emitOpError("cannot load ") << getType() << " at " << offsets;
+}
+
 LogicalResult BitcastOp::verify() {
   VectorType from = getInput().getType(), to = getType();
   if (from.getShape() == to.getShape() &&

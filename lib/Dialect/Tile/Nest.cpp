@@ -83,6 +83,11 @@ std::pair<Value, unsigned> Nest::extentSource(unsigned loop) const {
   return source;
 }
 
+int64_t Nest::staticExtent(unsigned loop) const {
+  auto [array, dim] = extentSource(loop);
+  return shapeOf(array.getType())[dim];
+}
+
 //===----------------------------------------------------------------------===//
 // Reading
 //===----------------------------------------------------------------------===//
@@ -342,10 +347,8 @@ Operation *Nest::create(OpBuilder &builder, Location loc) const {
     body->addArgument(
         MemRefType::get(shapeOf(type), getElementTypeOrSelf(type)), loc);
   Shape shape;
-  for (unsigned loop : llvm::seq(numParallel)) {
-    auto [array, dim] = extentSource(loop);
-    shape.push_back(shapeOf(array.getType())[dim]);
-  }
+  for (unsigned loop : llvm::seq(numParallel))
+    shape.push_back(staticExtent(loop));
   for (Type type : accumulatorTypes())
     body->addArgument(MemRefType::get(shape, type), loc);
   auto nameOf = [&](const Access &access, bool isWrite) -> Value {

@@ -127,3 +127,9 @@ SmallVector<Value> StageBuilder::instantiate(const Stage &stage,
   });
   return stage.instantiate(bodyBuilder, elements, accumulators);
 }
+
+void StageBuilder::append(const Stage &stage, ValueRange accumulators) {
+  for (auto [access, element] :
+       llvm::zip(stage.writes, instantiate(stage, accumulators)))
+    write(access.array, access.map, element);
+}

@@ -196,10 +196,8 @@ void Clipper::forEachBox(Box box, unsigned loop,
 
 void Clipper::cutIntoBoxes(const Nest &nest) {
   Box domain;
-  for (unsigned loop : llvm::seq(nest.numLoops())) {
-    auto [array, dim] = nest.extentSource(loop);
-    domain.push_back({b.index(0), createExtent(b, b.getLoc(), array, dim)});
-  }
+  for (Value extent : createExtents(b, nest))
+    domain.push_back({b.index(0), extent});
   Value hasWork = b.integer(b.getI1Type(), 1);
   const Access &output = nest.finish.writes.front();
   if (inside.contains(output.array))

@@ -127,11 +127,9 @@ static bool picksLoops(AffineMap map) {
 /// `map` leaves out must have one iteration.
 static bool takesOnce(const Nest &nest, AffineMap map,
                       ArrayRef<int64_t> shape) {
-  for (unsigned loop : llvm::seq(map.getNumDims())) {
-    auto [array, dim] = nest.extentSource(loop);
-    if (!map.isFunctionOfDim(loop) && shapeOf(array.getType())[dim] != 1)
+  for (unsigned loop : llvm::seq(map.getNumDims()))
+    if (!map.isFunctionOfDim(loop) && nest.staticExtent(loop) != 1)
       return false;
-  }
   return coversOnce(compressUnusedDims(map), shape);
 }
 

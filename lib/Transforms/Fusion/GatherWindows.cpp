@@ -42,10 +42,6 @@ public:
   void rewrite(bool mayUseGrid);
 
 private:
-  int64_t extentOf(unsigned loop) const {
-    auto [array, dim] = nest.extentSource(loop);
-    return shapeOf(array.getType())[dim];
-  }
   bool slides(const Access &read) const;
   void emitBlock(ArrayRef<LoopRange> ranges);
 
@@ -68,7 +64,7 @@ bool Convolution::slides(const Access &read) const {
                                        .value_or(SmallVector<int64_t>());
     int64_t parallel = 0, reduced = 0;
     for (unsigned loop : llvm::seq(nest.numLoops()))
-      if (extentOf(loop) != 1)
+      if (nest.staticExtent(loop) != 1)
         (loop < nest.numParallel ? parallel : reduced) +=
             std::abs(factors[loop]);
     return parallel != 0 && isa<AffineBinaryOpExpr>(index) &&
@@ -90,15 +86,15 @@ bool Convolution::read() {
   bool follows = false;
   for (AffineExpr index : nest.finish.writes.front().map.getResults()) {
     auto dim = dyn_cast<AffineDimExpr>(index);
-    if (!dim || extentOf(dim.getPosition()) == 1)
+    if (!dim || nest.staticExtent(dim.getPosition()) == 1)
       continue;
     unsigned loop = dim.getPosition();
     bool isPixel = !weights.map.isFunctionOfDim(loop) &&
-                   ShapedType::isStatic(extentOf(loop));
+                   ShapedType::isStatic(nest.staticExtent(loop));
     if (!image->map.isFunctionOfDim(loop)) {
-      filters = ShapedType::isDynamic(extentOf(loop))
+      filters = ShapedType::isDynamic(nest.staticExtent(loop))
                     ? kFewestFilters
-                    : filters * extentOf(loop);
+                    : filters * nest.staticExtent(loop);
       follows = false;
       continue;
     }
@@ -108,8 +104,8 @@ bool Convolution::read() {
   }
   return filters >= kFewestFilters && numPixelLoops != 0 &&
          llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
-           return extentOf(loop) > 0 || (loop < nest.numParallel &&
-                                         ShapedType::isDynamic(extentOf(loop)));
+           return nest.staticExtent(loop) > 0 || (loop < nest.numParallel &&
+                                         ShapedType::isDynamic(nest.staticExtent(loop)));
          });
 }
 
@@ -131,7 +127,7 @@ void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
         ranges, [&](const LoopRange &each) { return each.loop == loop; });
     copied[loop] = b.getAffineDimExpr(shape.size());
     shape.push_back(range == ranges.end()
-                        ? extentOf(loop)
+                        ? nest.staticExtent(loop)
                         : getConstantIntValue(range->length).value_or(1));
   }
   auto windows =
@@ -157,13 +153,13 @@ void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
 void Convolution::rewrite(bool mayUseGrid) {
   int64_t bytes = storedBytes(image->element.getType());
   for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
-    bytes *= extentOf(loop);
+    bytes *= nest.staticExtent(loop);
   // The inner pixel loops are whole, one is cut, and those outside go one by
   // one.
   int64_t pixels = std::max(kBlockBytes / bytes, kFewestPixels), size = 1;
   ArrayRef<unsigned> outer = loops;
   for (size_t left = numPixelLoops; left > 0; --left) {
-    int64_t extent = extentOf(outer.back());
+    int64_t extent = nest.staticExtent(outer.back());
     if (extent > pixels + pixels / 4) {
       size = evenBlockSize(extent, std::max<int64_t>(pixels, 1), pixels / 4);
       break;
@@ -177,10 +173,8 @@ void Convolution::rewrite(bool mayUseGrid) {
   }
   Values extents, sizes(outer.size(), b.index(1));
   sizes.back() = b.index(size);
-  for (unsigned loop : outer) {
-    auto [array, dim] = nest.extentSource(loop);
-    extents.push_back(createExtent(b, b.getLoc(), array, dim));
-  }
+  for (unsigned loop : outer)
+    extents.push_back(createExtent(b, nest, loop));
   int64_t blocks =
       getConstantIntValue(b.div(productOf(b, extents), sizes.back()))
           .value_or(0);

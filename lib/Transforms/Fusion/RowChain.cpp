@@ -10,11 +10,6 @@
 using namespace tile;
 using namespace tile::rows;
 
-static int64_t staticExtent(const Nest &nest, unsigned loop) {
-  auto [array, dim] = nest.extentSource(loop);
-  return shapeOf(array.getType())[dim];
-}
-
 SmallVector<const Access *> rows::arraysOf(const Member &member) {
   return llvm::filter_to_vector(member.nest.accesses(),
                                 std::mem_fn(&Access::isArray));
@@ -27,7 +22,7 @@ bool rows::isProduct(const Member &member) {
            return read.isArray() &&
                   llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
                     return read.map.isFunctionOfDim(loop) ||
-                           staticExtent(nest, loop) == 1;
+                           nest.staticExtent(loop) == 1;
                   });
          });
 }
@@ -69,7 +64,7 @@ bool Chain::isWritten(Value buffer, const Member &next) const {
 Chain::Chain(const Member &first, const Twins &twins) : twins(&twins) {
   for (AffineExpr index : first.nest.finish.writes.front().map.getResults())
     if (auto loop = dyn_cast<AffineDimExpr>(index);
-        loop && staticExtent(first.nest, loop.getPosition()) != 1)
+        loop && first.nest.staticExtent(loop.getPosition()) != 1)
       if (Row row; bind(
               row, first, loop.getPosition(),
               [&](Value buffer) { return nameOf(buffer); },
@@ -159,8 +154,7 @@ Values Chain::internalBuffers() const {
 }
 
 Value Chain::extentOf(ScalarBuilder &b, const Row &row) const {
-  auto [array, dim] = members.front()->nest.extentSource(row.loops.front());
-  return createExtent(b, b.getLoc(), array, dim);
+  return createExtent(b, members.front()->nest, row.loops.front());
 }
 
 SmallVector<OpFoldResult> Chain::extentsInBlock(ScalarBuilder &b, Value buffer,

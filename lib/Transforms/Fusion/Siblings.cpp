@@ -42,10 +42,8 @@ static bool canJoin(Operation *first, const Nest &early, Operation *second,
 static Operation *join(Operation *first, const Nest &early, Operation *second,
                        const Nest &late) {
   StageBuilder both(second->getContext(), second->getLoc());
-  for (const Stage *stage : {&early.finish, &late.finish})
-    for (auto [write, element] :
-         llvm::zip(stage->writes, both.instantiate(*stage, {})))
-      both.write(write.array, write.map, element);
+  both.append(early.finish);
+  both.append(late.finish);
   Nest nest;
   nest.numParallel = late.numParallel;
   nest.finish = both.stage();

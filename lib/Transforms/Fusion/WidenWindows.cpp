@@ -29,10 +29,6 @@ public:
   void rewrite();
 
 private:
-  int64_t extentOf(unsigned loop) const {
-    auto [array, dim] = nest.extentSource(loop);
-    return shapeOf(array.getType())[dim];
-  }
   bool moves(const Access &access) const {
     return access.map.isFunctionOfDim(down) ||
            access.map.isFunctionOfDim(along);
@@ -63,7 +59,7 @@ bool Widener::readImage() {
     if (factors[along] != (dim == 0) || factors[down] != (dim == 1))
       return false;
   }
-  return width <= extentOf(along) * 3 / 2;
+  return width <= nest.staticExtent(along) * 3 / 2;
 }
 
 bool Widener::read() {
@@ -76,12 +72,12 @@ bool Widener::read() {
   int64_t steps = 1;
   for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
     steps =
-        std::min(steps * std::clamp<int64_t>(extentOf(loop), 0, kFewestSteps),
+        std::min(steps * std::clamp<int64_t>(nest.staticExtent(loop), 0, kFewestSteps),
                  kFewestSteps);
   auto moving = llvm::make_filter_range(
       nest.step.reads, [&](const Access &read) { return moves(read); });
-  if (steps < kFewestSteps || extentOf(down) < 2 || extentOf(along) < 2 ||
-      extentOf(along) > kWidestRow || !llvm::hasSingleElement(moving) ||
+  if (steps < kFewestSteps || nest.staticExtent(down) < 2 || nest.staticExtent(along) < 2 ||
+      nest.staticExtent(along) > kWidestRow || !llvm::hasSingleElement(moving) ||
       llvm::any_of(nest.start.reads,
                    [&](const Access &read) { return moves(read); }) ||
       !llvm::all_of(nest.step.computation(),
@@ -109,13 +105,11 @@ void Widener::rewrite() {
     if (loop == down || loop == along)
       continue;
     order.push_back(loop);
-    auto [array, dim] = nest.extentSource(loop);
-    extents.push_back(
-        getAsOpFoldResult(createExtent(b, b.getLoc(), array, dim)));
+    extents.push_back(getAsOpFoldResult(createExtent(b, nest, loop)));
   }
   extents.append(
       {b.getIndexAttr(1),
-       b.getIndexAttr((extentOf(down) - 1) * width + extentOf(along))});
+       b.getIndexAttr((nest.staticExtent(down) - 1) * width + nest.staticExtent(along))});
   Value wide = b.make<memref::AllocOp>(extents, nest.accumulatorType());
   order.append({down, along});
   AffineMap all =
@@ -134,9 +128,7 @@ void Widener::rewrite() {
   indices.end()[-2] = b.getAffineConstantExpr(0);
   Value sum =
       finish.read(wide, AffineMap::get(nest.numParallel, 0, indices, context));
-  for (auto [write, element] :
-       llvm::zip(nest.finish.writes, finish.instantiate(nest.finish, sum)))
-    finish.write(write.array, write.map, element);
+  finish.append(nest.finish, sum);
   Nest{nest.numParallel, 0, /*laneOrder=*/false, {}, {}, finish.stage()}.create(
       b, b.getLoc());
 }

@@ -107,13 +107,10 @@ bool Reorderer::runsAlongRows() const {
         (llvm::is_contained(indices, last) && indices.back() != last))
       return false;
     streams |= llvm::all_of(llvm::seq(source.numLoops()), [&](unsigned loop) {
-      auto [array, dim] = source.extentSource(loop);
-      return read.map.isFunctionOfDim(loop) ||
-             shapeOf(array.getType())[dim] == 1;
+      return read.map.isFunctionOfDim(loop) || source.staticExtent(loop) == 1;
     });
   }
-  auto [array, dim] = source.extentSource(source.numLoops() - 1);
-  int64_t terms = shapeOf(array.getType())[dim];
+  int64_t terms = source.staticExtent(source.numLoops() - 1);
   return streams && (ShapedType::isDynamic(terms) || terms >= kFewestTerms);
 }
 
@@ -242,9 +239,8 @@ Values Reorderer::replay(ScalarBuilder &inside, StageBuilder &stage,
     loops.push_back(stage.read(
         nullptr,
         b.getMultiDimIdentityMap(source.numParallel).getSliceMap(loop, 1)));
-  auto [array, dim] = source.extentSource(source.numParallel);
   return inside.forLoop(
-      inside.index(0), createExtent(b, b.getLoc(), array, dim), inside.index(1),
+      inside.index(0), createExtent(b, source, source.numParallel), inside.index(1),
       starts, [&](Value k, ValueRange held) {
         loops.push_back(k);
         Values elements;
@@ -288,9 +284,7 @@ bool Reorderer::run(bool tracksNaNs) {
     totals = last.ifElse(
         last.isNaN(totals[best]), [&] { return replay(last, finish, starts); },
         [&] { return totals; });
-  for (auto [write, element] : llvm::zip(
-           source.finish.writes, finish.instantiate(source.finish, totals)))
-    finish.write(write.array, write.map, element);
+  finish.append(source.finish, totals);
 
   Nest nest{source.numParallel,
             source.numReduction,

@@ -91,9 +91,7 @@ bool tile::createWithNaNTracker(ScalarBuilder &b, const Nest &nest,
   totals[position] = last.make<arith::BitcastOp>(
       real,
       last.either(last.make<arith::BitcastOp>(bits, totals[position]), ones));
-  for (auto [write, element] :
-       llvm::zip(nest.finish.writes, finish.instantiate(nest.finish, totals)))
-    finish.write(write.array, write.map, element);
+  finish.append(nest.finish, totals);
   tracking.finish = finish.stage();
   tracking.create(b, loc);
   return true;

@@ -114,11 +114,9 @@ private:
 Value SumBuilder::createArray(unsigned numLoops, AffineMap loops,
                               Type element) {
   SmallVector<OpFoldResult> sizes;
-  for (unsigned loop : llvm::seq(numLoops)) {
-    auto [array, dim] =
-        source.extentSource(*loops.getResultPosition(b.getAffineDimExpr(loop)));
-    sizes.push_back(getAsOpFoldResult(createExtent(b, b.getLoc(), array, dim)));
-  }
+  for (unsigned loop : llvm::seq(numLoops))
+    sizes.push_back(getAsOpFoldResult(createExtent(
+        b, source, *loops.getResultPosition(b.getAffineDimExpr(loop)))));
   if (op.hasPureTensorSemantics())
     return b.make<tensor::EmptyOp>(sizes, element);
   return b.make<memref::AllocOp>(sizes, element);

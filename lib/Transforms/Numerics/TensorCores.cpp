@@ -93,8 +93,7 @@ public:
 
 private:
   Value extentOf(unsigned loop) {
-    auto [array, dim] = nest.extentSource(loop);
-    return createExtent(b, b.getLoc(), array, dim);
+    return createExtent(b, nest, loop);
   }
   void write(Value buffer,
              function_ref<Value(ScalarBuilder &, StageBuilder &)> element);

@@ -8,6 +8,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "tile/Dialect/Tile/Nest.h"
 #include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Scalars.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -90,6 +91,19 @@ Value tile::materialize(OpBuilder &builder, Location loc, Extent extent) {
   if (isa<MemRefType>(value.getType()))
     return memref::DimOp::create(builder, loc, value, number);
   return value;
+}
+
+Value tile::createExtent(ImplicitLocOpBuilder &builder, const Nest &nest,
+                         unsigned loop) {
+  auto [array, dim] = nest.extentSource(loop);
+  return createExtent(builder, builder.getLoc(), array, dim);
+}
+
+SmallVector<Value> tile::createExtents(ImplicitLocOpBuilder &builder,
+                                       const Nest &nest) {
+  return llvm::map_to_vector(llvm::seq(nest.numLoops()), [&](unsigned loop) {
+    return createExtent(builder, nest, loop);
+  });
 }
 
 SmallVector<Value> tile::createDynamicExtents(OpBuilder &builder, Location loc,

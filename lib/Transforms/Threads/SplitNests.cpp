@@ -171,10 +171,7 @@ void Splitter::shareIfWorthwhile(Value work, Value units,
 }
 
 void Splitter::run() {
-  for (unsigned loop : llvm::seq(nest.numLoops())) {
-    auto [array, dim] = nest.extentSource(loop);
-    extents.push_back(createExtent(b, b.getLoc(), array, dim));
-  }
+  extents = createExtents(b, nest);
   Value work = workOf(b, nest, extents);
   if (tasks.isKnownToBeSmall(work) || !isIndependent())
     return;

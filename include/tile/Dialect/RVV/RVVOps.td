@@ -70,6 +70,17 @@ def RVV_LoadSegmentsOp : RVV_Op<"load_segments"> {
   let hasVerifier = 1;
 }
 
+def RVV_GatherOp : RVV_Op<"gather"> {
+  let summary = "`vluxei`: each lane loads at its own offset in bytes";
+  let arguments = (ins Arg<LLVM_AnyPointer, "", [MemRead]>:$address,
+                       RVV_Vector:$offsets, Index:$vl);
+  let results = (outs RVV_Vector:$result);
+  let assemblyFormat = [{
+    $address `[` $offsets `]` `vl` $vl attr-dict `:` type($address) `,` type($offsets) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def RVV_StoreOp : RVV_Op<"store"> {
   let summary = "`vse`, or `vsse` with a stride in bytes";
   let arguments = (ins RVV_Vector:$value,

@@ -109,6 +109,8 @@ struct Nest {
   /// The array and the dimension of it that a loop runs over, a static one if
   /// there is a choice. The array is null if there is none.
   std::pair<Value, unsigned> extentSource(unsigned loop) const;
+  /// That dimension's extent in its type, which may be dynamic.
+  int64_t staticExtent(unsigned loop) const;
 };
 
 /// Assembles a stage whose body is in no op yet.
@@ -128,6 +130,8 @@ public:
 
   /// Adds the reads and the computation of `stage`, as Stage::instantiate.
   SmallVector<Value> instantiate(const Stage &stage, ValueRange accumulators);
+  /// The same for a stage that writes, with its writes.
+  void append(const Stage &stage, ValueRange accumulators = {});
 
   /// Valid while this builder lives.
   const Stage &stage() const { return result; }
