@@ -49,6 +49,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   LinalgToRVV/Strip.cpp
   LinalgToRVV/StripArithmetic.cpp
   LinalgToRVV/StripConversions.cpp
+  LinalgToRVV/StripPatterns.cpp
   LinalgToSIMD/Elementwise.cpp
   LinalgToSIMD/InstructionSets.cpp
   LinalgToSIMD/LaneReduction.cpp

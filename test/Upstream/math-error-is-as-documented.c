@@ -189,6 +189,8 @@ int main(void) {
   printRow("`exp` under `--numerics=tile`");
   MEASURE(Unary, erf, erfl(x), COUNT)
   printRow("`erf` under `--numerics=tile`");
+  MEASURE(Unary, tanh, tanhl(x), COUNT)
+  printRow("`tanh` under `--numerics=tile`");
   return failed;
 #endif
   UNARY(sqrt);

@@ -160,6 +160,9 @@ void tile::optimize(Module &module, TargetMachine &machine,
       features.push_back(
           function.getFnAttribute("target-features").getValueAsString());
     }
+    // The X280's tuning splats a scalar by a strided load, a lane in a cycle.
+    if (options.target == Target::RVV)
+      features.push_back("-optimized-zero-stride-load");
     llvm::erase(features, "");
     function.addFnAttr("target-features", join(features, ","));
     // Without a CPU, LLVM would tune for the first Pentium.

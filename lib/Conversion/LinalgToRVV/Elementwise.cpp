@@ -124,51 +124,92 @@ void ElementwiseEmitter::emitRow(ArrayRef<Value> indices) {
   });
 }
 
-/// For each strip, `unroll` rows at a time share one load of the read that lies
-/// across them.
-static void emitSegments(ScalarBuilder &b, const Layout &layout,
-                         const Schedule &schedule, unsigned across,
-                         Values indices) {
-  const Vectors &vectors = schedule.vectors;
-  Value length = layout.extents[vectors.loop], height = layout.extents[across];
-  auto runRows = [&](Value first, Value vl, unsigned count) {
-    Strip strip(b, vectors, vl);
-    indices[across] = first;
-    Values fields;
-    for (unsigned row : llvm::seq(count)) {
-      Values results = strip.run(layout.nest.finish, [&](size_t i) {
-        const Stream &read = layout.finish[i];
-        if (count == 1 || !cpu::liesAcross(read, vectors.loop, across))
-          return strip.load(read, read.addressAt(b, indices));
-        if (row == 0)
-          fields = strip.loadSegments(read, read.addressAt(b, indices), count);
-        return fields[row];
-      });
-      const Stream &write = layout.writes.front();
-      strip.store(write, write.addressAt(b, indices), results.front());
-      indices[across] = b.add(indices[across], b.index(1));
-    }
+/// Runs `count` rows of a strip. `state` has the rows left, then an address for
+/// each read and each write, and `shared` the elements that all rows have.
+static Values runRows(ScalarBuilder &b, const Layout &layout,
+                      const Schedule &schedule, Value vl, ValueRange shared,
+                      Values state, unsigned count) {
+  unsigned across = *schedule.rowLoop;
+  Strip strip(b, schedule.vectors, vl);
+  auto take = [&](const Stream &stream, size_t position) {
+    Value &address = state[1 + position];
+    return std::exchange(address, offsetBy(b, address, stream.strides[across]));
   };
-  Value step = b.index(schedule.unroll),
-        whole = b.sub(height, b.rem(height, step));
-  cpu::repeatUntilBelow(b, b.index(1), length, [&](ValueRange left) {
-    Value vl = vectors.nextLength(b, left[0]);
-    indices[vectors.loop] = b.sub(length, left[0]);
-    b.forLoop(b.index(0), whole, step,
-              [&](Value first) { runRows(first, vl, schedule.unroll); });
-    b.forLoop(whole, height, b.index(1),
-              [&](Value row) { runRows(row, vl, 1); });
-    return Values{b.sub(left[0], vl)};
+  Values fields, waiting;
+  auto storeWaiting = [&](Values next) {
+    for (auto [i, result] : llvm::enumerate(waiting))
+      strip.store(layout.writes[i], take(layout.writes[i], shared.size() + i),
+                  result);
+    waiting = std::move(next);
+  };
+  // Each row is stored after the next is computed, to hide its latency.
+  for (unsigned row : llvm::seq(count))
+    storeWaiting(strip.run(layout.nest.finish, [&](size_t i) {
+      const Stream &read = layout.finish[i];
+      if (shared[i])
+        return shared[i];
+      if (count == 1 || !schedule.stepsInSquares ||
+          !cpu::liesAcross(read, schedule.vectors.loop, across))
+        return strip.load(read, take(read, i));
+      if (row == 0) {
+        fields = strip.loadSegments(read, state[1 + i], count);
+        state[1 + i] = read.advance(b, state[1 + i], across, b.index(count));
+      }
+      return fields[row];
+    }));
+  storeWaiting({});
+  state[0] = b.sub(state[0], b.index(count));
+  return state;
+}
+
+/// All the rows of one strip. In segments, `unroll` of them share one load of
+/// the read that lies across them.
+static void emitRowsOfStrip(ScalarBuilder &b, const Layout &layout,
+                            const Schedule &schedule, ArrayRef<Value> indices,
+                            Value vl) {
+  Value height = layout.extents[*schedule.rowLoop];
+  Values state{height}, shared;
+  for (const Stream &stream :
+       llvm::concat<const Stream>(layout.finish, layout.writes))
+    state.push_back(stream.addressAt(b, indices));
+  for (auto [read, address] : llvm::zip(layout.finish, llvm::drop_begin(state)))
+    shared.push_back(read.spacing(schedule.rowLoop) == Spacing::Invariant
+                         ? Strip(b, schedule.vectors, vl).load(read, address)
+                         : Value());
+  for (unsigned count : {schedule.unroll, 1U}) {
+    auto turn = [&](ValueRange carried) {
+      return runRows(b, layout, schedule, vl, shared, carried, count);
+    };
+    Value step = b.index(count), rest = b.rem(state[0], step);
+    state = isConstantIntValue(b.div(state[0], step), 1)
+                ? turn(state)
+                : cpu::repeatWhileAtLeast(b, step, state, turn);
+    state[0] = rest;
+  }
+}
+
+static void emitRowsInStrips(ScalarBuilder &b, const Layout &layout,
+                             const Schedule &schedule) {
+  unsigned along = schedule.vectors.loop;
+  Value length = layout.extents[along], zero = b.index(0);
+  Value hasRows = b.less(zero, layout.extents[*schedule.rowLoop]);
+  auto emitStrips = [&](Values indices) {
+    cpu::repeatWhileAtLeast(b, b.index(1), length, [&](ValueRange left) {
+      Value vl = schedule.vectors.nextLength(b, left[0]);
+      indices[along] = b.sub(length, left[0]);
+      emitRowsOfStrip(b, layout, schedule, indices, vl);
+      return Values{b.sub(left[0], vl)};
+    });
+  };
+  b.ifThen(hasRows, [&] {
+    cpu::forOuterLoops(b, layout, {along, schedule.rowLoop}, emitStrips);
   });
 }
 
 void BackEnd::emitElementwise(ScalarBuilder &b, const Layout &layout,
                               const Schedule &schedule) const {
-  if (std::optional<unsigned> across = schedule.rowLoop)
-    return cpu::forOuterLoops(
-        b, layout, {schedule.vectors.loop, across}, [&](Values indices) {
-          emitSegments(b, layout, schedule, *across, std::move(indices));
-        });
+  if (schedule.rowLoop)
+    return emitRowsInStrips(b, layout, schedule);
   ElementwiseEmitter emitter(b, layout, schedule);
   cpu::forOuterLoops(b, layout, {schedule.vectors.loop},
                      [&](const Values &indices) { emitter.emitRow(indices); });

@@ -2,6 +2,7 @@
 // as it can, and a block is passed over once for each such group.
 
 #include "../Vectorize/Lanes.h"
+#include "../Vectorize/Loops.h"
 #include "BackEnd.h"
 #include "Pipeline.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -12,6 +13,7 @@
 
 using namespace tile;
 using namespace tile::rvv;
+using cpu::WholeLanes;
 
 namespace {
 
@@ -53,6 +55,8 @@ class LaneEmitter final : public cpu::LaneEmitter {
 public:
   using cpu::LaneEmitter::LaneEmitter;
 
+  void emitRows(Operation *op, unsigned rowLoop);
+
 private:
   void accumulateRun(ValueRange lanes, Value first, Value length) override;
   Values fold(ValueRange lanes) override;
@@ -61,14 +65,24 @@ private:
     return reduceInRegistersIfAny(schedule.wholeLanes, lanes, first, length);
   }
 
+  /// In the type of the narrowest accumulator.
+  int64_t lanesOfRegister() const {
+    return kBitsPerScale / 8 /
+           *llvm::min_element(
+               llvm::map_to_vector(layout.nest.accumulatorTypes(), bytesOf));
+  }
   Values accumulateGroup(const Vectors &vectors, Value lane, Value vl,
                          Value first, Value length);
   Values foldAtOnce(const Vectors &vectors, ValueRange sums, int64_t count);
   Values foldPiece(Strip &strip, ValueRange piece, ValueRange lanes);
-  Values reduceInRegisters(Vectors vectors, ValueRange lanes, Value first,
+  Values reduceToRegister(Vectors &vectors, WholeLanes whole, ValueRange lanes,
+                          Value first, Value length);
+  Values reduceInRegisters(WholeLanes whole, ValueRange lanes, Value first,
                            Value length);
-  Values reduceInRegistersIfAny(ArrayRef<int64_t> wholeLanes, ValueRange lanes,
-                                Value first, Value length);
+  Values reduceInRegistersIfAny(ArrayRef<WholeLanes> wholeLanes,
+                                ValueRange lanes, Value first, Value length);
+  Values foldRows(Strip &strip, unsigned rowLoop, ValueRange lanes,
+                  int64_t count);
 
   const Combiner &combiner = layout.nest.combiner;
   /// One for each accumulator, or none unless all have one.
@@ -186,16 +200,34 @@ Values LaneEmitter::fold(ValueRange lanes) {
   return foldPiece(strip, combineByHalving(pieces, combine), lanes);
 }
 
-/// For `vectors` of exactly 64 lanes. Their halves are registers down to LMUL
-/// 1, and slide from there on.
-Values LaneEmitter::reduceInRegisters(Vectors vectors, ValueRange lanes,
-                                      Value first, Value length) {
-  Values sums =
-      accumulateGroup(vectors, b.index(0), b.index(kLanes), first, length);
-  int64_t half = kLanes / 2, narrowest = 8;
-  for (Type type : layout.nest.accumulatorTypes())
-    narrowest = std::min(narrowest, bytesOf(type));
-  for (; vectors.lanes * narrowest * 8 > kBitsPerScale; half /= 2) {
+/// The halves of a group are registers, down to LMUL 1. Leaves `vectors` as
+/// those of the result.
+Values LaneEmitter::reduceToRegister(Vectors &vectors, WholeLanes whole,
+                                     ValueRange lanes, Value first,
+                                     Value length) {
+  vectors.lanes = whole.lanes;
+  Value vl = b.index(whole.capacity), zero = b.index(0);
+  Values sums;
+  if (whole.capacity == kLanes) {
+    sums = accumulateGroup(vectors, zero, vl, first, length);
+  } else {
+    // The higher half goes first, and waits in memory.
+    Strip strip(b, vectors, vl);
+    Values state{vl};
+    for (Type type : layout.nest.accumulatorTypes())
+      state.push_back(b.make<LLVM::PoisonOp>(typeOf(vectors, type)));
+    state = cpu::repeatUntilBelow(b, zero, state, [&](ValueRange held) {
+      Values next = accumulateGroup(vectors, held[0], vl, first, length);
+      b.ifThen(b.equal(held[0], vl),
+               [&] { storeLanes(strip, next, lanes, zero); });
+      next.insert(next.begin(), b.sub(held[0], vl));
+      return next;
+    });
+    sums = strip.combine(combiner, ArrayRef(state).drop_front(),
+                         loadLanes(strip, lanes, zero));
+  }
+  for (int64_t half = whole.capacity / 2; vectors.lanes > lanesOfRegister();
+       half /= 2) {
     vectors.lanes /= 2;
     auto part = [&](int64_t from) {
       return llvm::map_to_vector(sums, [&](Value all) -> Value {
@@ -208,7 +240,16 @@ Values LaneEmitter::reduceInRegisters(Vectors vectors, ValueRange lanes,
     sums = Strip(b, vectors, b.index(half))
                .combine(combiner, low, part(vectors.lanes));
   }
-  if (!reductions.empty() && vectors.lanes * narrowest * 8 == kBitsPerScale)
+  return sums;
+}
+
+/// From one register on, the halves slide.
+Values LaneEmitter::reduceInRegisters(WholeLanes whole, ValueRange lanes,
+                                      Value first, Value length) {
+  Vectors vectors = schedule.vectors;
+  Values sums = reduceToRegister(vectors, whole, lanes, first, length);
+  int64_t half = whole.capacity / whole.lanes * vectors.lanes / 2;
+  if (!reductions.empty() && vectors.lanes == lanesOfRegister())
     return foldAtOnce(vectors, sums, 2 * half);
   for (Value vl = b.index(half); half >= kPiece; half /= 2) {
     Values high = llvm::map_to_vector(sums, [&](Value all) -> Value {
@@ -224,15 +265,16 @@ Values LaneEmitter::reduceInRegisters(Vectors vectors, ValueRange lanes,
 }
 
 /// In registers if one of `wholeLanes` suits the hardware.
-Values LaneEmitter::reduceInRegistersIfAny(ArrayRef<int64_t> wholeLanes,
+Values LaneEmitter::reduceInRegistersIfAny(ArrayRef<WholeLanes> wholeLanes,
                                            ValueRange lanes, Value first,
                                            Value length) {
   if (wholeLanes.empty())
     return reduceBlock(lanes, first, length);
-  Vectors whole = schedule.vectors;
-  whole.lanes = wholeLanes.front();
+  WholeLanes whole = wholeLanes.front();
+  Vectors vectors = schedule.vectors;
+  vectors.lanes = whole.lanes;
   return b.ifElse(
-      b.equal(whole.capacity(b), b.index(kLanes)),
+      b.equal(vectors.capacity(b), b.index(whole.capacity)),
       [&] { return reduceInRegisters(whole, lanes, first, length); },
       [&] {
         return reduceInRegistersIfAny(wholeLanes.drop_front(), lanes, first,
@@ -244,13 +286,81 @@ Values LaneEmitter::reduce(Operation *op, Value count) {
   if (!schedule.staysInRegisters)
     return cpu::LaneEmitter::reduce(op, count);
   return reduceInRegisters(
-      schedule.vectors,
+      schedule.wholeLanes.front(),
       createLaneBuffers(op, kLanes, layout.nest.accumulatorTypes()), b.index(0),
       count);
+}
+
+/// Each row has left `count` lanes in the buffers. Segments turn them, so that a
+/// vector has one lane of every row.
+Values LaneEmitter::foldRows(Strip &strip, unsigned rowLoop, ValueRange lanes,
+                             int64_t count) {
+  auto combine = [&](ValueRange low, ValueRange high) {
+    return strip.combine(combiner, low, high);
+  };
+  // Depth first, to keep few vectors alive.
+  std::function<SmallVector<Values>(int64_t, int64_t)> foldFrom =
+      [&](int64_t lane, int64_t distance) {
+        SmallVector<Values> piece(kPiece);
+        if (distance < count) {
+          SmallVector<Values> low = foldFrom(lane, 2 * distance),
+                              high = foldFrom(lane + distance, 2 * distance);
+          for (auto [both, x, y] : llvm::zip(piece, low, high))
+            both = combine(x, y);
+          return piece;
+        }
+        for (size_t i : llvm::seq(lanes.size())) {
+          Stream stream = laneStream(lanes, i, b.index(lane));
+          stream.strides[rowLoop] = b.mul(stream.strides[loop], b.index(count));
+          for (auto [values, field] : llvm::zip(
+                   piece, strip.loadSegments(stream, stream.base, kPiece)))
+            values.push_back(field);
+        }
+        return piece;
+      };
+  return combineByHalving(foldFrom(0, kPiece), combine);
+}
+
+void LaneEmitter::emitRows(Operation *op, unsigned rowLoop) {
+  WholeLanes whole = schedule.wholeLanes.front();
+  Vectors across{rowLoop, lanesOfRegister(), schedule.vectors.backEnd};
+  int64_t side = whole.capacity / whole.lanes * across.lanes;
+  SmallVector<Type> types = layout.nest.accumulatorTypes();
+  size_t count = types.size();
+  types.append(SmallVector<Type>(types));
+  Values buffers = createLaneBuffers(op, std::max(side * side, kLanes), types);
+  ValueRange lanes = ValueRange(buffers).take_front(count),
+             square = ValueRange(buffers).take_back(count);
+  auto reduceRow = [&](Value first, Value row) {
+    indices[rowLoop] = b.add(first, row);
+    start = runScalar(layout.nest.start, layout.start);
+    Vectors vectors = schedule.vectors;
+    Values sums = reduceToRegister(vectors, whole, lanes, b.index(0),
+                                   layout.extents.back());
+    Strip strip(b, vectors, b.index(side));
+    storeLanes(strip, sums, square, b.mul(row, b.index(side)));
+  };
+  Value height = layout.extents[rowLoop];
+  b.ifThen(b.less(b.index(0), height), [&] {
+    cpu::forEachPiece(b, height, b.index(side), [&](Value first, Value rows) {
+      b.forLoop(b.index(0), rows, b.index(1),
+                [&](Value row) { reduceRow(first, row); });
+      indices[rowLoop] = first;
+      Strip strip(b, across, rows);
+      Values results = strip.runAt(layout.nest.finish, layout.finish, indices,
+                                   foldRows(strip, rowLoop, square, side));
+      for (auto [write, result] : llvm::zip(layout.writes, results))
+        strip.store(write, write.addressAt(b, indices), result);
+    });
+  });
 }
 
 void BackEnd::emitLaneOrder(ScalarBuilder &b, Operation *op,
                             const Layout &layout, const Schedule &schedule,
                             const Values &indices) const {
-  LaneEmitter(b, layout, schedule, indices).emit(op);
+  LaneEmitter emitter(b, layout, schedule, indices);
+  if (schedule.rowLoop)
+    emitter.emitRows(op, *schedule.rowLoop);
+  else
+    emitter.emit(op);
 }

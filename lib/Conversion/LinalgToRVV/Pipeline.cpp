@@ -48,12 +48,16 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
   auto load = [&](State &state, size_t i) {
     const Cursor &cursor = cursors[i];
     Value &address = state.addresses[i + cursor.ahead];
+    Value at = offsetBy(b, address, b.index(cursor.offset));
+    // An index waits as its first lane, since there is no latency to hide.
     state.elements[i] =
-        Strip(b, vectors, vl)
-            .reload(*cursor.stream,
-                    offsetBy(b, address, b.index(cursor.offset)),
-                    keepsTail(state.accumulators.front()) ? state.elements[i]
-                                                          : Value());
+        cursor.stream->access->isIndex()
+            ? at
+            : Strip(b, vectors, vl)
+                  .reload(*cursor.stream, at,
+                          keepsTail(state.accumulators.front())
+                              ? state.elements[i]
+                              : Value());
     if (cursor.ahead == 0)
       address = offsetBy(b, address, cursor.step);
   };
@@ -64,8 +68,12 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
       ArrayRef<size_t> reads = readsOf[row];
       auto own =
           MutableArrayRef(state.accumulators).slice(row * perRow, perRow);
-      Values next = strip.run(
-          stage, [&](size_t i) { return state.elements[reads[i]]; }, own);
+      auto element = [&](size_t i) {
+        const Stream &read = *cursors[reads[i]].stream;
+        Value loaded = state.elements[reads[i]];
+        return read.access->isIndex() ? strip.load(read, loaded) : loaded;
+      };
+      Values next = strip.run(stage, element, own);
       llvm::copy(strip.broadcastAll(next), own.begin());
       // Scalars first: they issue in the shadow of the vector work before them.
       // A short instruction casts none, so then they wait for the last row.

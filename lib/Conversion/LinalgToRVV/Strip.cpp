@@ -1,4 +1,4 @@
-// A strip's loads and stores, and the products that an add takes in.
+// A strip's loads and stores.
 
 #include "Strip.h"
 
@@ -50,17 +50,19 @@ Value Strip::reload(const Stream &stream, Value address, Value replaced) {
   Spacing spacing = stream.spacing(vectors.loop);
   if (spacing == Spacing::Invariant)
     return cpu::loadScalar(b, stream, address);
-  Value stride = stream.strides[vectors.loop];
   if (stream.access->isIndex())
-    return noteRamp(
-        add(scale(emit("vid", b.getI64Type(), {}), stride), address), address,
-        stride);
+    return loadIndex(stream, address);
+  Value stride = stream.strides[vectors.loop];
   Type element = stream.elementType();
   Value loaded =
       b.make<rvv::LoadOp>(typeOf(vectors, memoryType(element)), address,
                           spacing == Spacing::Unit ? Value() : stride, vl,
                           element.isInteger(1) ? Value() : replaced);
   return element.isInteger(1) ? resize(loaded, 1, false) : loaded;
+}
+
+Value Strip::createRamp(Type integer, Value first, Value step) {
+  return add(scale(emit("vid", memoryType(integer), {}), step), first);
 }
 
 Value Strip::scale(Value indices, Value factor) {
@@ -96,88 +98,4 @@ void Strip::store(const Stream &stream, Value address, Value value) {
                            ? stream.strides[vectors.loop]
                            : Value(),
                        vl);
-}
-
-/// The multiplication that `op`, an integer add, can take in as one vmacc.
-static Operation *absorbedProduct(Operation *op) {
-  if (isa<arith::AddIOp>(op) && !op->getResult(0).getType().isInteger(1))
-    for (Value term : op->getOperands())
-      if (auto product = term.getDefiningOp<arith::MulIOp>();
-          product && product->hasOneUse() &&
-          product->getBlock() == op->getBlock())
-        return product;
-  return nullptr;
-}
-
-/// Whether `op` is an absorbed product of two sign extensions, each from a type
-/// that `fits` in half of its width.
-static bool
-multipliesExtensions(Operation *op,
-                     function_ref<bool(unsigned from, unsigned half)> fits) {
-  return op->hasOneUse() && absorbedProduct(*op->user_begin()) == op &&
-         llvm::all_of(op->getOperands(), [&](Value factor) {
-           auto extension = factor.getDefiningOp<arith::ExtSIOp>();
-           if (!extension || !factor.hasOneUse() ||
-               extension->getBlock() != op->getBlock())
-             return false;
-           Type from = extension.getIn().getType(), to = factor.getType();
-           return from.isInteger() && to.isInteger() &&
-                  from.getIntOrFloatBitWidth() >= 8 &&
-                  fits(from.getIntOrFloatBitWidth(),
-                       to.getIntOrFloatBitWidth() / 2);
-         });
-}
-
-static bool isWidening(Operation *product) {
-  return multipliesExtensions(product, std::equal_to<>());
-}
-
-bool rvv::isPartOfWideningProduct(Operation *op) {
-  return isa<arith::ExtSIOp>(op) && op->hasOneUse() &&
-         isWidening(*op->user_begin());
-}
-
-void rvv::exposeWideningProducts(Operation *nest) {
-  nest->walk([](arith::MulIOp product) {
-    if (!multipliesExtensions(product, std::less_equal<>()))
-      return;
-    for (Value factor : product->getOperands()) {
-      auto extension = factor.getDefiningOp<arith::ExtSIOp>();
-      ScalarBuilder b(extension);
-      Type half =
-          b.getIntegerType(factor.getType().getIntOrFloatBitWidth() / 2);
-      if (extension.getIn().getType() != half)
-        extension->setOperand(0,
-                              b.make<arith::ExtSIOp>(half, extension.getIn()));
-    }
-  });
-}
-
-bool Strip::isAbsorbed(Operation *op) const {
-  return (op->hasOneUse() && absorbedProduct(*op->user_begin()) == op) ||
-         isPartOfWideningProduct(op);
-}
-
-/// An add that absorbs a product has its two factors as first inputs.
-Values Strip::inputsOf(Operation *op) const {
-  Operation *product = absorbedProduct(op);
-  Values inputs;
-  if (product)
-    for (Value factor : product->getOperands())
-      inputs.push_back(
-          isWidening(product) ? factor.getDefiningOp()->getOperand(0) : factor);
-  for (Value value : op->getOperands())
-    if (!product || value != product->getResult(0))
-      inputs.push_back(value);
-  return inputs;
-}
-
-Values Strip::lower(Operation *op, ValueRange inputs) {
-  if (Operation *product = absorbedProduct(op))
-    return {multiplyAdd(isWidening(product) ? "vwmacc" : "vmacc", inputs[0],
-                        inputs[1], inputs[2])};
-  if (Values halves = lowerExtended(op, inputs); !halves.empty())
-    return halves;
-  Value result = lowerSingle(op, inputs);
-  return result ? Values{result} : Values();
 }

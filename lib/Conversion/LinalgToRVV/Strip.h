@@ -35,6 +35,7 @@ private:
   bool isAbsorbed(Operation *op) const override;
   Values inputsOf(Operation *op) const override;
   Values lower(Operation *op, ValueRange inputs) override;
+  Value createRamp(Type integer, Value first, Value step) override;
   Value scale(Value indices, Value factor) override;
   Value gather(Type element, Value address, Value offsets) override;
   Value lowerSingle(Operation *op, ValueRange operands);
@@ -45,6 +46,7 @@ private:
   Value reinterpret(Value vector, Type element);
   Value binary(StringRef instruction, StringRef reversed, Value lhs, Value rhs);
   Value divideByScalar(Value dividend, Value divisor);
+  Value raiseTo(Value limit, Value x);
   Value shift(StringRef instruction, Value lhs, Value rhs);
   Value multiplyAdd(StringRef instruction, Value lhs, Value rhs, Value acc);
   Value select(Value condition, Value lhs, Value rhs);
@@ -60,6 +62,8 @@ private:
   Value narrowFloat(arith::TruncFOp op, Value input);
 };
 
+/// Whether a NaN in `value`, once vectorized, is the canonical one.
+bool hasCanonicalNaN(Value value);
 /// Splits sign extensions, so that integer products can use widening
 /// multiplies.
 void exposeWideningProducts(Operation *nest);

@@ -4,6 +4,7 @@
 #include "Strip.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/Dialect/RVV/RVVOps.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -73,6 +74,14 @@ Value Strip::add(Value lhs, Value rhs) {
 /// rounded to f64, and rounding that again gives the f32 quotient.
 Value Strip::divideByScalar(Value dividend, Value divisor) {
   Type wide = b.getF64Type();
+  // One part is enough unless a quotient can be an exact tie, which takes a
+  // subnormal result and a divisor that is an even integer.
+  if (APFloat known(0.0); matchPattern(divisor, m_ConstantFloat(&known)) &&
+                          known.isNormal() &&
+                          std::fmod(known.convertToFloat(), 2) != 0)
+    return emit("vfncvt.f.f.w", b.getF32Type(),
+                binary("vfmul", "", emit("vfwcvt.f.f.v", wide, dividend),
+                       b.real(wide, 1 / known.convertToDouble())));
   Value one = b.real(wide, 1);
   divisor = b.make<arith::ExtFOp>(wide, divisor);
   Value reciprocal = b.make<arith::DivFOp>(one, divisor);
@@ -99,8 +108,11 @@ Value Strip::multiplyAdd(StringRef instruction, Value lhs, Value rhs,
     std::swap(lhs, rhs);
   // Keeping an accumulator's tail ties the result to its register. LLVM would
   // otherwise overwrite a factor instead, and copy the sum back in each turn.
-  Value tail =
-      llvm::is_contained(running, acc) && isVector(acc) ? acc : Value();
+  auto renamed = acc.getDefiningOp<rvv::BitcastOp>();
+  Value tail = llvm::is_contained(running, renamed ? renamed.getInput() : acc) &&
+                       isVector(acc)
+                   ? acc
+                   : Value();
   acc = broadcast(acc);
   return b.make<ComputeOp>(acc.getType(), instruction,
                            ValueRange{acc, operand(lhs), broadcast(rhs)}, vl,

@@ -84,8 +84,7 @@ Value Strip::widenFloat(Value input, Type from, Type to) {
   return reinterpret(emit("vwmaccu", b.getI32Type(), {once, half, input}), to);
 }
 
-/// Whether a NaN in `value`, once vectorized, is the canonical one.
-static bool hasCanonicalNaN(Value value) {
+bool rvv::hasCanonicalNaN(Value value) {
   return isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
                          arith::DivFOp, arith::MaxNumFOp, arith::MinNumFOp,
                          arith::SIToFPOp, arith::TruncFOp, math::FmaOp,

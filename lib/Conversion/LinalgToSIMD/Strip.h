@@ -24,6 +24,7 @@ public:
 
 private:
   Values lower(Operation *op, ValueRange inputs) override;
+  Value createRamp(Type integer, Value first, Value step) override;
   Value scale(Value indices, Value factor) override;
   Value gather(Type element, Value address, Value offsets) override;
 

@@ -131,6 +131,11 @@ Value Strip::loadLanes(VectorType type, Value pointers) {
       type, pointers, mask(), ValueRange(b.zero(type)), alignmentOf(type));
 }
 
+Value Strip::createRamp(Type integer, Value first, Value step) {
+  return add(scale(convert(laneNumbers(memoryType(integer)), integer), step),
+             first);
+}
+
 Value Strip::scale(Value indices, Value factor) {
   return b.fold<arith::MulIOp>(indices, broadcast(factor));
 }
@@ -171,8 +176,7 @@ Value Strip::load(const Stream &stream, Value address) {
   if (spacing == Spacing::Invariant)
     return cpu::loadScalar(b, stream, address);
   if (stream.access->isIndex())
-    return noteRamp(add(convert(offsets(stream), b.getIndexType()), address),
-                    address, stream.strides[vectors.loop]);
+    return loadIndex(stream, address);
   VectorType type = typeOf(memoryType(stream.elementType()));
   return convert(spacing == Spacing::Unit ? loadContiguous(type, address)
                                           : loadStrided(type, stream, address),

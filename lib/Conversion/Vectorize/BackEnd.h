@@ -53,7 +53,8 @@ public:
                            const Schedule &block, Value vl,
                            ArrayRef<Values> addresses, ValueRange accumulators,
                            Prefetch upcoming) const = 0;
-  /// One output of a reduction in the lane order, at these parallel indices.
+  /// A reduction in the lane order at these parallel indices: one output, or
+  /// all along the schedule's row loop.
   virtual void emitLaneOrder(ScalarBuilder &b, Operation *op,
                              const Layout &layout, const Schedule &schedule,
                              const Values &indices) const = 0;

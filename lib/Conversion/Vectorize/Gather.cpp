@@ -12,9 +12,22 @@
 using namespace tile;
 using namespace tile::cpu;
 
-Value Strip::noteRamp(Value lanes, Value first, Value step) {
+Value Strip::loadIndex(const Stream &stream, Value first) {
+  Value step = stream.strides[vectors.loop];
+  Value lanes = createRamp(b.getIndexType(), first, step);
   ramps[lanes] = {first, step};
   return lanes;
+}
+
+/// A ramp that is cut to 32 bits needs no wide vector. Null for other ops.
+Value Strip::narrowRamp(Operation *op, ValueRange inputs) {
+  Type narrow = b.getI32Type();
+  if (!isa<arith::TruncIOp, arith::IndexCastOp>(op) ||
+      op->getResultTypes()[0] != narrow || !ramps.contains(inputs[0]))
+    return nullptr;
+  auto [first, step] = ramps.at(inputs[0]);
+  return createRamp(narrow, convertElement(b, first, narrow),
+                    convertElement(b, step, narrow));
 }
 
 /// Only 64-bit arithmetic wraps as an address does.

@@ -36,6 +36,9 @@ protected:
   Values loadLanes(Strip &strip, ValueRange lanes, Value lane);
   void storeLanes(Strip &strip, ValueRange values, ValueRange lanes,
                   Value lane);
+  Values runScalar(const Stage &stage, ArrayRef<Stream> reads,
+                   ValueRange accumulators = {});
+  Stream laneStream(ValueRange lanes, size_t accumulator, Value lane);
   void forEachGroup(function_ref<void(Value lane, Value vl)> body);
 
   ScalarBuilder &b;
@@ -47,9 +50,6 @@ protected:
   Values start;
 
 private:
-  Values runScalar(const Stage &stage, ArrayRef<Stream> reads,
-                   ValueRange accumulators = {});
-  Stream laneStream(ValueRange lanes, size_t accumulator, Value lane);
   void fill(ValueRange lanes, ValueRange values);
 
   /// An access for each accumulator, to describe its lanes as a stream.

@@ -112,9 +112,44 @@ void Planner::addSegments() {
     }
 }
 
+/// The innermost other parallel loop that may have several iterations.
+std::optional<unsigned> Planner::innerRows(unsigned along) const {
+  constexpr int64_t kFewestRows = 4;
+  for (unsigned loop : llvm::reverse(llvm::seq(layout.numParallel)))
+    if (loop != along &&
+        layout.staticExtent(loop).value_or(kFewestRows) >= kFewestRows)
+      return loop;
+  return std::nullopt;
+}
+
+/// With the rows inside the strips, a strip's length is set once, and what the
+/// rows share is loaded once. It suits rows of one strip, and small matrices.
+void Planner::addRowsInStrips(const Schedule &plain) {
+  constexpr size_t kLongestBody = 8;
+  constexpr int64_t kCachedElements = 4096;
+  unsigned along = plain.vectors.loop;
+  std::optional<unsigned> rows = innerRows(along);
+  std::optional<int64_t> length = layout.staticExtent(along);
+  if (!machine.isInOrder || !rows || !length ||
+      layout.nest.finish.computation().size() > kLongestBody)
+    return;
+  std::optional<Schedule> schedule = reschedule(layout, {along, rows});
+  if (!schedule || schedule->spills)
+    return;
+  bool shares = llvm::any_of(layout.finish, [&](const Stream &read) {
+    return read.spacing(along) != Spacing::Invariant &&
+           read.spacing(rows) == Spacing::Invariant;
+  });
+  if (*length <= schedule->vectors.lanes * machine.scale ||
+      (shares && layout.staticExtent(*rows).value_or(INT64_MAX) <=
+                     kCachedElements / *length))
+    add("", always(), layout, *schedule);
+}
+
 void Planner::planElementwise(const Schedule &schedule) {
   addRepeatedRows();
   addSegments();
+  addRowsInStrips(schedule);
   unsigned loop = schedule.vectors.loop;
   std::optional<unsigned> other = longestLoopBut(loop);
   if (other && !layout.staticExtent(loop) && machine.hasStridedAccess)
@@ -147,18 +182,33 @@ void Planner::addShortRows(Value terms) {
       layout, *down);
 }
 
+/// One row's last levels and epilogue mostly wait for each other, so a vector
+/// takes those of several.
+std::optional<unsigned> Planner::rowsThatFoldTogether() {
+  SmallVector<Type> types = layout.nest.accumulatorTypes();
+  std::optional<unsigned> rows = innerRows(layout.numParallel);
+  if (!rows || !machine.hasSegments || types.size() > 2 ||
+      bytesOf(types.front()) < 4 ||
+      bytesOf(types.front()) != bytesOf(types.back()) ||
+      !reschedule(layout, {*rows, {}}))
+    return std::nullopt;
+  return rows;
+}
+
 void Planner::planLanes(const Schedule &schedule) {
   Value terms = layout.extents.back();
   if (machine.shortRow != 0)
     addShortRows(terms);
   size_t others = result.variants.size();
-  for (int64_t lanes : schedule.wholeLanes) {
+  for (WholeLanes exact : schedule.wholeLanes) {
     Schedule whole = schedule;
-    whole.vectors.lanes = lanes;
+    whole.vectors.lanes = exact.lanes;
+    whole.wholeLanes = {exact};
+    whole.rowLoop = rowsThatFoldTogether();
     whole.staysInRegisters = true;
     add("for one block",
         b.both(b.lessEqual(terms, b.index(kLaneBlock)),
-               b.equal(whole.vectors.capacity(b), b.index(kLanes))),
+               b.equal(whole.vectors.capacity(b), b.index(exact.capacity))),
         layout, whole);
   }
   bool isFallback = result.variants.size() > others;
@@ -200,10 +250,12 @@ std::string cpu::describe(const Variant &variant) {
      << ": loops=" << layout.numLoops()
      << (machine.hasVectorLength ? " lmul=" : " registers=")
      << machine.registersOf(schedule.widestBits, schedule.vectors.lanes);
-  if (schedule.rowLoop && !layout.nest.reduces())
+  if (schedule.stepsInSquares && !layout.nest.reduces())
     os << " square=" << schedule.vectors.lanes;
-  else if (schedule.rowLoop)
+  else if (schedule.rowLoop && layout.nest.reduces() && !layout.nest.laneOrder)
     os << " rows=" << schedule.rows.front();
+  else if (schedule.rowLoop)
+    os << (layout.nest.laneOrder ? " rows=folded" : " rows=inner");
   os << " unroll=" << schedule.unroll;
   if (variant.blocking)
     os << " panel=" << machine.panels.depth << "x" << variant.panelWidth

@@ -185,14 +185,12 @@ void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
   }
   if (!machine.hasSegments)
     stepInSquares(schedule);
-  else if (llvm::count_if(layout.step, isAcross) == 1 &&
-           takeSegments(
+  else if (llvm::count_if(layout.step, isAcross) != 1 ||
+           !takeSegments(
                schedule, *llvm::find_if(layout.step, isAcross),
                std::clamp<int64_t>(
                    layout.staticExtent(layout.numLoops() - 1).value_or(4), 2,
                    4)))
-    schedule.stepsInSquares = true;
-  else
     return;
   add(purpose, when, layout, schedule);
 }

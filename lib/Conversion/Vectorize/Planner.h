@@ -55,6 +55,9 @@ protected:
 private:
   void addRepeatedRows();
   void addSegments();
+  void addRowsInStrips(const Schedule &plain);
+  std::optional<unsigned> innerRows(unsigned along) const;
+  std::optional<unsigned> rowsThatFoldTogether();
   void addShortRows(Value terms);
 
   Plan result;

@@ -60,6 +60,11 @@ Trial::Trial(const Layout &layout, const Stage &stage, ArrayRef<Stream> reads,
     llvm::copy_if(elements, std::back_inserter(kept),
                   [](Value element) { return element; });
   keepAlive(kept);
+  // An index may be used only as an address, or in a narrower type.
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::drop_begin(llvm::reverse(block))))
+    if (op.use_empty() && isPure(&op))
+      op.erase();
   unsupported = strip.obstacle();
 }
 

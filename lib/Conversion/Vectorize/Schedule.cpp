@@ -50,6 +50,7 @@ private:
   }
   void chooseSquares();
   void chooseLoadsAhead(const Trial &plain);
+  void scheduleRowsInStrips(const Trial &pair);
   void scheduleElementwise(const Trial &plain);
   void chooseRows(int64_t most, bool isShortStep);
   void chooseEdges(bool isShortStep);
@@ -208,6 +209,7 @@ void Scheduler::chooseSquares() {
         schedule.vectors.loop = along;
         schedule.vectors.lanes = side;
         schedule.rowLoop = across;
+        schedule.stepsInSquares = true;
       }
     }
 }
@@ -240,6 +242,20 @@ void Scheduler::chooseLoadsAhead(const Trial &plain) {
   schedule.unroll = 2;
 }
 
+/// `pair` is of two rows.
+void Scheduler::scheduleRowsInStrips(const Trial &pair) {
+  constexpr int64_t kMostRows = 16;
+  auto registers = [&](int64_t lanes) { return pair.registers(lanes); };
+  schedule.vectors.lanes =
+      lanesThatFit(widestLanes(machine.maxGroup), registers);
+  schedule.spills = registers(schedule.vectors.lanes) > machine.registers;
+  schedule.unroll = 2;
+  if (pair.numInstructions() > 2 * kStreamingBody)
+    return;
+  int64_t height = layout.staticExtent(*schedule.rowLoop).value_or(INT64_MAX);
+  schedule.unroll = height <= kMostRows ? height : kMostRows / 2;
+}
+
 void Scheduler::scheduleElementwise(const Trial &plain) {
   int64_t &lanes = schedule.vectors.lanes;
   bool isShort = plain.numInstructions() <= kMaxUnrolledBody;
@@ -249,7 +265,6 @@ void Scheduler::scheduleElementwise(const Trial &plain) {
       widestLanes(isShort ? machine.maxGroup : machine.longBodyGroup),
       [&](int64_t n) { return plain.registers(n) + spare; });
   schedule.spills = plain.registers(lanes) + spare > machine.registers;
-  schedule.rowLoop.reset();
   if (machine.isInOrder)
     chooseLoadsAhead(plain);
   if (machine.hasVectorLength)
@@ -406,13 +421,15 @@ void Scheduler::scheduleLanes(const Trial &step) {
       llvm::any_of(nest.accumulatorTypes(),
                    [](Type type) { return memoryType(type) != type; }))
     return;
-  for (int64_t scale : machine.exactScales) {
-    int64_t lanes = kLanes / scale;
-    if (machine.forced.group == 0 &&
-        machine.registersOf(schedule.widestBits, lanes) <= machine.maxGroup &&
-        registers(lanes) <= machine.registers)
-      schedule.wholeLanes.push_back(lanes);
-  }
+  for (int64_t scale : machine.exactScales)
+    for (int64_t capacity : {kLanes, kLanes / 2})
+      if (int64_t lanes = capacity / scale;
+          machine.forced.group == 0 &&
+          machine.registersOf(schedule.widestBits, lanes) <= machine.maxGroup &&
+          registers(lanes) <= machine.registers) {
+        schedule.wholeLanes.push_back({lanes, capacity});
+        break;
+      }
 }
 
 std::optional<Schedule> Scheduler::run(std::string &objection) {
@@ -437,13 +454,16 @@ std::optional<Schedule> Scheduler::run(std::string &objection) {
       schedule.widestBits = std::max(schedule.widestBits, trial->widestBits());
   }
 
-  // A pipeline loads every read, even one that the body ignores.
+  // A pipeline loads every array, even one that the body ignores.
   for (const Stream &read : nest.reduces() ? layout.step : layout.finish)
-    if (read.spacing(schedule.vectors.loop) != Spacing::Invariant)
+    if (read.spacing(schedule.vectors.loop) != Spacing::Invariant &&
+        (read.access->isArray() || !nest.reduces()))
       schedule.widestBits = std::max<unsigned>(schedule.widestBits,
                                                8 * bytesOf(read.elementType()));
 
-  if (!nest.reduces())
+  if (!nest.reduces() && schedule.rowLoop)
+    scheduleRowsInStrips(finish);
+  else if (!nest.reduces())
     scheduleElementwise(finish);
   else if (!isAlongLanes)
     scheduleRegisterBlocks(trials);
@@ -492,6 +512,7 @@ bool cpu::takeSegments(Schedule &schedule, const Stream &read,
   schedule.vectors.lanes = lanes;
   schedule.unroll = fields;
   schedule.loadsAhead = false;
+  schedule.stepsInSquares = true;
   return true;
 }
 

@@ -7,6 +7,12 @@
 
 namespace tile::cpu {
 
+/// Vectors that hold exactly all or half of the lane order's 64 lanes.
+struct WholeLanes {
+  /// In their type, and on the core that they are for.
+  int64_t lanes, capacity;
+};
+
 struct Schedule {
   Vectors vectors;
   /// The widest element in any register, for reporting the group.
@@ -17,8 +23,9 @@ struct Schedule {
   unsigned unroll = 1;
   /// Whether an elementwise loop loads the next strip before it stores one.
   bool loadsAhead = false;
-  /// The loop whose iterations share a reduction's vector loads. In an
-  /// elementwise nest, the one along which squares are loaded to be transposed.
+  /// The loop whose iterations share a reduction's vector loads, or in the lane
+  /// order its last levels and its epilogue. In an elementwise nest, the one
+  /// that runs inside a strip.
   std::optional<unsigned> rowLoop;
   /// The rows of a register block, then of those that take what is left.
   SmallVector<unsigned, 8> rows{1};
@@ -26,16 +33,17 @@ struct Schedule {
   bool takesWholeStrips = false;
   /// Whether a block's rows take turns in one copy of a long epilogue.
   bool rollsEpilogue = false;
-  /// Whether a block's steps take the reads that lie across the lanes in
-  /// transposed squares, or in segments. `unroll` is then their side.
+  /// Whether a block's steps, or an elementwise nest's rows, take the reads
+  /// that lie across the lanes in transposed squares, or in segments. `unroll`
+  /// is then their side.
   bool stepsInSquares = false;
   /// Narrower vectors, widest first, for a last strip that fits in them.
   SmallVector<int64_t, 3> edgeLanes;
   /// What `rows` is for those. Fewer heights make less code.
   SmallVector<unsigned, 8> edgeRows{1};
-  /// For the lane order: vectors that hold exactly 64 lanes on a known core.
-  SmallVector<int64_t, 2> wholeLanes;
-  /// Whether `vectors` are those, and the sum has one block.
+  /// For the lane order: the vectors for each known core.
+  SmallVector<WholeLanes, 2> wholeLanes;
+  /// Whether `vectors` are the first of those, and the sum has one block.
   bool staysInRegisters = false;
 };
 

@@ -41,6 +41,8 @@ Values Strip::runOp(Operation *op, ValueRange inputs, IRMapping &known) {
   if (op->getNumRegions() == 0 && isMemoryEffectFree(op)) {
     if (llvm::none_of(inputs, isVector))
       return cloneScalar(op, known)->getResults();
+    if (Value ramp = narrowRamp(op, inputs))
+      return {ramp};
     if (Values results = lower(op, inputs); !results.empty()) {
       followRamps(op, inputs, results.front());
       return results;

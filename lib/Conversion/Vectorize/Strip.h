@@ -71,8 +71,10 @@ protected:
   virtual Value scale(Value indices, Value factor) = 0;
   /// Loads each lane at its own offset in bytes.
   virtual Value gather(Type element, Value address, Value offsets) = 0;
-  /// Returns `lanes`, which it notes to rise from `first` by `step`.
-  Value noteRamp(Value lanes, Value first, Value step);
+  /// Lanes that rise from `first` by `step`, which are of that type.
+  virtual Value createRamp(Type integer, Value first, Value step) = 0;
+  /// What `load` gives for the read of an index.
+  Value loadIndex(const Stream &stream, Value first);
 
   ScalarBuilder &b;
   Vectors vectors;
@@ -84,6 +86,7 @@ private:
   Values runOp(Operation *op, ValueRange inputs, IRMapping &known);
   Operation *cloneScalar(Operation *op, IRMapping &known);
   void followRamps(Operation *op, ValueRange inputs, Value result);
+  Value narrowRamp(Operation *op, ValueRange inputs);
   Value loadIndexed(Operation *load, ValueRange indices);
 
   struct Ramp {

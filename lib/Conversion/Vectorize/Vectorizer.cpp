@@ -91,7 +91,7 @@ void Vectorizer::emit(ScalarBuilder &b, Operation *op, const Variant &variant,
     else if (schedule.vectors.loop < layout.numParallel)
       emitShortRows(b, op, layout, schedule);
     else
-      forOuterLoops(b, layout, {}, [&](const Values &indices) {
+      forOuterLoops(b, layout, {schedule.rowLoop}, [&](const Values &indices) {
         choice.backEnd->emitLaneOrder(b, op, layout, schedule, indices);
       });
   };

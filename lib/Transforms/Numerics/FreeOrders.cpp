@@ -55,6 +55,8 @@ private:
   bool runsAlongRows() const;
   bool readUpdates();
   bool readPlace();
+  IntegerType placeType() const;
+  Stage stepWithNarrowPlace(StageBuilder &step, TypeRange types);
   Values identity(ScalarBuilder &inside) const;
   Value beats(ScalarBuilder &inside, Value next, Value held) const;
   Values join(ScalarBuilder &inside, ValueRange held, ValueRange next,
@@ -196,12 +198,34 @@ bool Reorderer::readPlace() {
                      extreme.op);
 }
 
+/// The lanes hold a place in 32 bits if it fits, which halves their work.
+IntegerType Reorderer::placeType() const {
+  int64_t terms = source.staticExtent(source.numParallel);
+  return IntegerType::get(op->getContext(), llvm::isUInt<31>(terms) ? 32 : 64);
+}
+
+Stage Reorderer::stepWithNarrowPlace(StageBuilder &step, TypeRange types) {
+  ScalarBuilder inside(b.getLoc(), step.builder());
+  Values held = step.accumulators(types), wide = held;
+  wide[1 - best] = b.zero(b.getI64Type());
+  Values next = step.instantiate(source.step, wide);
+  auto choice = next[1 - best].getDefiningOp<arith::SelectOp>();
+  next[1 - best] = inside.select(
+      choice.getCondition(),
+      inside.make<arith::TruncIOp>(placeType(), choice.getTrueValue()),
+      held[1 - best]);
+  choice.erase();
+  step.setAccumulators(next);
+  return step.stage();
+}
+
 Values Reorderer::identity(ScalarBuilder &inside) const {
   if (!comparison)
     return llvm::map_to_vector(updates, [&](const Update &each) {
       return identityOf(inside, each.op);
     });
-  Values values(2, inside.integer(inside.getI64Type(), INT64_MAX));
+  Values values(2, inside.integer(placeType(),
+                                  llvm::maxIntN(placeType().getWidth())));
   Type type = updates[best].term.getType();
   unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
   values[best] = isa<FloatType>(type)
@@ -264,8 +288,11 @@ bool Reorderer::run(bool tracksNaNs) {
     return false;
   SmallVector<Type> types = source.accumulatorTypes();
   Location loc = op->getLoc();
-  StageBuilder start(b.getContext(), loc), combine(b.getContext(), loc),
-      finish(b.getContext(), loc);
+  StageBuilder start(b.getContext(), loc), step(b.getContext(), loc),
+      combine(b.getContext(), loc), finish(b.getContext(), loc);
+  bool narrows = comparison && placeType() != types[1 - best];
+  if (narrows)
+    types[1 - best] = placeType();
   ScalarBuilder first(loc, start.builder()), each(loc, combine.builder()),
       last(loc, finish.builder());
   start.setAccumulators(identity(first));
@@ -278,6 +305,9 @@ bool Reorderer::run(bool tracksNaNs) {
                                /*isLater=*/false));
 
   Values totals = finish.accumulators(types);
+  if (narrows)
+    totals[1 - best] =
+        last.make<arith::ExtUIOp>(b.getI64Type(), totals[1 - best]);
   Values starts = finish.instantiate(source.start, {});
   totals = join(last, starts, totals, /*isLater=*/true);
   if (comparison && isa<arith::MaximumFOp, arith::MinimumFOp>(updates[best].op))
@@ -290,7 +320,7 @@ bool Reorderer::run(bool tracksNaNs) {
             source.numReduction,
             /*laneOrder=*/true,
             start.stage(),
-            source.step,
+            narrows ? stepWithNarrowPlace(step, types) : source.step,
             finish.stage(),
             {start.stage(), combine.stage()}};
   if (!tracksNaNs || !createWithNaNTracker(b, nest, best))

@@ -79,6 +79,7 @@ Number erfc(Number x);
 
 Number quickExp(Number x);
 Number quickErf(Number x);
+Number quickTanh(Number x);
 
 // Roundings.cpp
 

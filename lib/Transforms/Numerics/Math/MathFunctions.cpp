@@ -51,6 +51,14 @@ static Unary unaryFormula(StringRef name) {
       .Default(nullptr);
 }
 
+static Unary quickFormula(StringRef name) {
+  return llvm::StringSwitch<Unary>(name)
+      .Case("erf", quickErf)
+      .Case("exp", quickExp)
+      .Case("tanh", quickTanh)
+      .Default(nullptr);
+}
+
 static Binary binaryFormula(StringRef name) {
   return llvm::StringSwitch<Binary>(name)
       .Case("atan2", expansion::atan2)
@@ -76,9 +84,9 @@ static Number clamp(Number x, Number least, Number most) {
 /// The results of `op` on `x`, or none if every target has the op itself.
 static SmallVector<Number, 2> evaluate(Operation *op, ArrayRef<Number> x,
                                        bool isQuick) {
-  if (isQuick && isa<math::ExpOp, math::ErfOp>(op) && !x[0].isF64())
-    return {(isa<math::ExpOp>(op) ? quickExp : quickErf)(x[0])};
   StringRef name = op->getName().stripDialect();
+  if (Unary formula = quickFormula(name); formula && isQuick && !x[0].isF64())
+    return {formula(x[0])};
   if (Unary formula = unaryFormula(name))
     return {formula(x[0])};
   if (Binary formula = binaryFormula(name))

@@ -4,6 +4,8 @@
 #include "Coefficients.h"
 #include "Families.h"
 
+#include <cmath>
+
 using namespace tile;
 using namespace tile::expansion;
 
@@ -22,40 +24,59 @@ static Number polynomialInPairs(Number x, Number square,
   }
 }
 
-/// exp(r) - 1, for an r within ln(2) / 2 of zero.
-static Number excessOf(Number r) {
+/// n (exp(r / n) - 1), for an r within n ln(2) / 2 of zero. `n` is a power of
+/// two.
+static Number excessOf(Number r, double n = 1) {
+  std::array tail = kExpTailF32;
+  for (auto [power, coefficient] : llvm::enumerate(tail))
+    coefficient /= std::pow(n, power + 1);
   Number square = r * r;
-  return fma(polynomialInPairs(r, square, kExpTailF32), square, r);
+  return fma(polynomialInPairs(r, square, tail), square, r);
 }
 
 /// Adding this rounds to an integer, and leaves that plus `bias` in the low
 /// bits.
 static double anchorWith(int bias) { return 0x1.8p23 + bias; }
 
-Number expansion::quickExp(Number x) {
-  // As in `exp`, both halves of 2^k are zeros here.
-  x = select(x < -104, -176, x);
-  // Past the highest k, r grows and the result overflows all the same.
-  double anchor = anchorWith(2 * x.exponentBias());
+/// exp(x) - 1, for an x from -20 to 0.
+static Number expMinusOne(Number x) {
+  double anchor = anchorWith(x.exponentBias());
   Number anchored = x * kLog2E[0] + anchor;
-  anchored = x.with(x.builder->make<arith::MinNumFOp>(
-      anchored.value, x.like(anchor + 129).value));
-  Number k = anchored - anchor;
-  Pair minusLn2 = constant(x, {-kLn2[0], -kLn2[1]});
-  Number excess = excessOf(fma(k, minusLn2.low, fma(k, minusLn2.high, x)));
-  Number half = (anchored.bits() << 22) & int64_t{0x7F800000};
-  Number rest = (anchored.bits() << 23) - half;
-  return fma(excess, half.asFloat(), half.asFloat()) * rest.asFloat();
+  Number power = (anchored.bits() << 23).asFloat();
+  Number excess = excessOf(fma(anchored - anchor, -kLn2[0], x));
+  return fma(excess, power, power - 1);
 }
 
+/// The square of exp(x / 2), whose power of two is never out of range.
+Number expansion::quickExp(Number x) {
+  // Here that power is a zero. An underflow takes x86 a hundred cycles, and a
+  // masked softmax is full of them.
+  x = atLeast(x, -174);
+  // Past the highest k, r grows and the result overflows all the same.
+  double anchor = anchorWith(x.exponentBias() - 1);
+  Number anchored = x * (kLog2E[0] / 2) + anchor;
+  anchored = x.with(x.builder->make<arith::MinNumFOp>(
+      anchored.value, x.like(anchor + 65).value));
+  Number k = anchored - anchor;
+  Pair step = constant(x, {-2 * kLn2[0], -2 * kLn2[1]});
+  Number root = (excessOf(fma(k, step.low, fma(k, step.high, x)), 2) + 2) *
+                (anchored.bits() << 23).asFloat();
+  return root * root;
+}
+
+// RVV bounds a negative result of arithmetic in one instruction, so these two
+// work on minus the size.
+
 Number expansion::quickErf(Number x) {
-  Number negative = atLeast(copySign(x, x.like(-1)), -4);
-  Number exponent =
-      fma(polynomialInPairs(negative, negative * negative, kErfExponentF32),
-          negative, negative);
-  double anchor = anchorWith(x.exponentBias());
-  Number anchored = exponent * kLog2E[0] + anchor;
-  Number power = (anchored.bits() << 23).asFloat();
-  Number excess = excessOf(fma(anchored - anchor, -kLn2[0], exponent));
-  return copySign(fma(excess, power, power - 1), x);
+  Number negative = atLeast(0 - abs(x), -4);
+  return copySign(
+      expMinusOne(
+          fma(polynomialInPairs(negative, negative * negative, kErfExponentF32),
+              negative, negative)),
+      x);
+}
+
+Number expansion::quickTanh(Number x) {
+  Number lack = expMinusOne(atLeast(abs(x) * -2, -20));
+  return copySign(lack / (lack + 2), x);
 }
