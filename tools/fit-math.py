@@ -206,6 +206,8 @@ def show_quick_formulas() -> None:
     )
     print("\n// erf(x) = exp(x + x P(x)) - 1, for a negative x.")
     fit("kErfExponentF32", exponent, lambda x: x * (1 + erf(x)) / erf(x), (-4, 0), 8, single)
+    print("\n// 1 / (2 + x) = P(x), roughly.")
+    fit("kReciprocalF32", lambda x: 1 / (2 + x), lambda x: 2 + x, (-1, 0), 6, single)
 
 
 GUARD = "TILE_LIB_TRANSFORMS_NUMERICS_MATH_COEFFICIENTS_H"

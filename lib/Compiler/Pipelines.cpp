@@ -106,11 +106,10 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
     if (isPlanned && options.fuse)
       addToFunctions(module, createFuseRowsPass({grids}));
     if (isPlanned) {
+      bool passesOverNaNs = options.target == Target::RVV;
       addToFunctions(module, createSeparateChecksPass());
-      addToFunctions(module, createGatherWindowsPass({grids}));
-      addToFunctions(
-          module,
-          createFreeOrdersPass({/*trackNaNs=*/options.target == Target::RVV}));
+      addToFunctions(module, createGatherWindowsPass({grids, passesOverNaNs}));
+      addToFunctions(module, createFreeOrdersPass({passesOverNaNs}));
     }
     if (options.profile)
       module.addPass(createMarkUnitsPass());

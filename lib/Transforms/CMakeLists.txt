@@ -19,6 +19,9 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Fusion/FuseEpilogue.cpp
   Fusion/FuseRows.cpp
   Fusion/GatherWindows.cpp
+  Fusion/Padding.cpp
+  Fusion/Planes.cpp
+  Fusion/Pooling.cpp
   Fusion/RowChain.cpp
   Fusion/RowsInCache.cpp
   Fusion/RowsOnChip.cpp

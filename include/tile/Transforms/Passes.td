@@ -130,7 +130,7 @@ def NormalizeUpstreamPass : TilePass<"tile-normalize-upstream"> {
     Option<"tileSums", "tile-sums", "bool", "false",
            "Give upstream's float sums the lane order, and at least f32">,
     Option<"quickMath", "quick-math", "bool", "false",
-           "Take the shorter formulas for exp and erf, which are less accurate">];
+           "Take the shorter formulas for exp, erf and tanh, which are less accurate">];
 }
 
 def SerializeGridPass : TilePass<"tile-serialize-grid"> {
@@ -287,11 +287,15 @@ def GatherWindowsPass : TilePass<"tile-gather-windows"> {
   let summary = "Turn each convolution into matmuls, a block of pixels at a time";
   let description = [{
     The windows of a block are copied side by side into a temporary that fits the
-    cache. Each output stays one chain in loop order. A depthwise convolution or a pooling of a narrow
-    image instead takes all its rows as one.
+    cache. Each output stays one chain in loop order.
+
+    A depthwise convolution or a pooling instead runs on a few planes at a time, and pads only those.
+    It takes all the rows of a narrow plane as one, and a maximum goes first down and then across.
   }];
   let options = [
-    Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">];
+    Option<"grids", "grids", "bool", "false", "Let threads share the blocks, as an scf.forall">,
+    Option<"scanForNaNs", "scan-for-nans", "bool", "false",
+           "Pool with maxnumf for maximumf wherever a block has no NaN">];
 }
 
 def FuseRowsPass : TilePass<"tile-fuse-rows"> {

@@ -142,21 +142,31 @@ static Values runRows(ScalarBuilder &b, const Layout &layout,
                   result);
     waiting = std::move(next);
   };
+  auto load = [&](unsigned row, size_t i) {
+    const Stream &read = layout.finish[i];
+    if (shared[i])
+      return shared[i];
+    if (count == 1 || !schedule.stepsInSquares ||
+        !cpu::liesAcross(read, schedule.vectors.loop, across))
+      return strip.load(read, take(read, i));
+    if (row == 0) {
+      fields = strip.loadSegments(read, state[1 + i], count);
+      state[1 + i] = read.advance(b, state[1 + i], across, b.index(count));
+    }
+    return fields[row];
+  };
+  SmallVector<Values> loaded;
   // Each row is stored after the next is computed, to hide its latency.
-  for (unsigned row : llvm::seq(count))
+  for (unsigned row : llvm::seq(count)) {
+    while (schedule.loadsAhead && loaded.size() < std::min(row + 2, count))
+      loaded.push_back(
+          llvm::map_to_vector(llvm::seq(shared.size()), [&](size_t i) {
+            return load(loaded.size(), i);
+          }));
     storeWaiting(strip.run(layout.nest.finish, [&](size_t i) {
-      const Stream &read = layout.finish[i];
-      if (shared[i])
-        return shared[i];
-      if (count == 1 || !schedule.stepsInSquares ||
-          !cpu::liesAcross(read, schedule.vectors.loop, across))
-        return strip.load(read, take(read, i));
-      if (row == 0) {
-        fields = strip.loadSegments(read, state[1 + i], count);
-        state[1 + i] = read.advance(b, state[1 + i], across, b.index(count));
-      }
-      return fields[row];
+      return schedule.loadsAhead ? loaded[row][i] : load(row, i);
     }));
+  }
   storeWaiting({});
   state[0] = b.sub(state[0], b.index(count));
   return state;

@@ -238,8 +238,16 @@ Value Strip::lowerSingle(Operation *op, ValueRange x) {
       vectors.machine().dividesSlowly)
     return divideByScalar(x[0], x[1]);
   if (Binary form = binaryFor(op->getName().getStringRef());
-      !form.instruction.empty())
-    return binary(form.instruction, form.reversed, x[0], x[1]);
+      !form.instruction.empty()) {
+    Value result = binary(form.instruction, form.reversed, x[0], x[1]);
+    // If an FMA keeps its accumulator's tail and this one does not, each turn
+    // of their loop needs two vsetvli.
+    for (auto [source, input] : llvm::zip(op->getOperands(), x))
+      if (running.size() > 1 && source.hasOneUse() && isVector(input) &&
+          llvm::is_contained(running, input))
+        result.getDefiningOp<ComputeOp>().getTailMutable().assign(input);
+    return result;
+  }
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::CmpFOp o) {
         return compare(o.getPredicate(), x[0], x[1]);

@@ -158,16 +158,19 @@ Value Strip::loadContiguous(VectorType type, Value address) {
 
 Value Strip::loadStrided(VectorType type, const Stream &stream, Value address) {
   int64_t bytes = alignmentOf(type), lanes = vectors.lanes;
-  if (!isWhole() ||
-      !isConstantIntValue(stream.strides[vectors.loop], 2 * bytes))
+  if (!isConstantIntValue(stream.strides[vectors.loop], 2 * bytes) ||
+      !(isWhole() || hasMasksFor(type.getElementType())))
     return loadLanes(type, pointers(address, offsets(stream)));
   // The second vector starts one element early, so that it ends with the last.
   SmallVector<int64_t> picks;
   for (int64_t lane : llvm::seq(lanes))
     picks.push_back(2 * lane + (2 * lane >= lanes));
-  Value low = loadWhole(b, type, address);
-  Value high =
-      loadWhole(b, type, offsetBy(b, address, b.index((lanes - 1) * bytes)));
+  auto loadFrom = [&](int64_t first) {
+    Value left = b.sub(b.add(vl, vl), b.index(first + 1));
+    return Strip(b, vectors, b.min(left, b.index(lanes)))
+        .loadContiguous(type, offsetBy(b, address, b.index(first * bytes)));
+  };
+  Value low = loadFrom(0), high = loadFrom(lanes - 1);
   return b.make<vector::ShuffleOp>(low, high, picks);
 }
 

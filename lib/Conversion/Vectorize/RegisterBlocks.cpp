@@ -86,6 +86,14 @@ void BlockEmitter::runRows(const Stage &stage, ArrayRef<Stream> reads,
 Values BlockEmitter::reduce(Values at, unsigned loop, ValueRange accumulators) {
   if (layout.staticExtent(layout.numLoops() - 1) == 0)
     return accumulators;
+  if (loop + 1 < layout.numLoops() && schedule.unrollsWindow) {
+    Values held(accumulators);
+    for (int64_t i : llvm::seq(layout.staticExtent(loop).value_or(0))) {
+      at[loop] = b.index(i);
+      held = reduce(at, loop + 1, held);
+    }
+    return held;
+  }
   if (loop + 1 < layout.numLoops())
     return b.forLoop(b.index(0), layout.extents[loop], b.index(1), accumulators,
                      [&](Value i, ValueRange carried) {
@@ -214,7 +222,7 @@ void cpu::emitRegisterBlocks(ScalarBuilder &b, const Layout &layout,
     for (size_t i : llvm::seq(widths.size())) {
       const Vectors &vectors = widths[i].vectors;
       bool isWhole = i == 0 && schedule.takesWholeStrips;
-      if (schedule.takesWholeStrips && !isWhole)
+      if (schedule.takesWholeStrips && !isWhole && !schedule.unrollsWindow)
         widths[i].unroll = 1;
       auto strip = [&](ValueRange carried) {
         // Asking for at most VLMAX keeps RVV from halving the last strips.

@@ -55,6 +55,7 @@ private:
   void chooseRows(int64_t most, bool isShortStep);
   void chooseEdges(bool isShortStep);
   void chooseMaskedEdges();
+  bool hasSmallWindow() const;
   void scheduleRegisterBlocks(ArrayRef<const Trial *> trials);
   void scheduleLanes(const Trial &step);
   void scheduleFixedLanes(const Trial &step);
@@ -249,8 +250,16 @@ void Scheduler::scheduleRowsInStrips(const Trial &pair) {
   schedule.vectors.lanes =
       lanesThatFit(widestLanes(machine.maxGroup), registers);
   schedule.spills = registers(schedule.vectors.lanes) > machine.registers;
+  // A strided access takes as long for a short strip as for a whole one.
+  if (int64_t half = lanesPerRegister() / 2;
+      half != 0 && machine.isScaleKnown && machine.forced.group == 0 &&
+      layout.staticExtent(schedule.vectors.loop).value_or(INT64_MAX) <=
+          half * machine.scale)
+    schedule.vectors.lanes = half;
   schedule.unroll = 2;
-  if (pair.numInstructions() > 2 * kStreamingBody)
+  schedule.loadsAhead =
+      2 * registers(schedule.vectors.lanes) <= machine.registers;
+  if (!schedule.loadsAhead || pair.numInstructions() > kMaxUnrolledBody)
     return;
   int64_t height = layout.staticExtent(*schedule.rowLoop).value_or(INT64_MAX);
   schedule.unroll = height <= kMostRows ? height : kMostRows / 2;
@@ -338,6 +347,18 @@ void Scheduler::chooseMaskedEdges() {
     schedule.edgeLanes.push_back(one);
 }
 
+/// Whether one row takes so few steps, in several loops, that those loops would
+/// cost as much as the steps.
+bool Scheduler::hasSmallWindow() const {
+  constexpr int64_t kLongestSide = 7;
+  return !schedule.rowLoop && layout.numLoops() == layout.numParallel + 2 &&
+         llvm::all_of(llvm::seq(layout.numParallel, layout.numLoops()),
+                      [&](unsigned loop) {
+                        int64_t side = layout.staticExtent(loop).value_or(0);
+                        return side > 0 && side <= kLongestSide;
+                      });
+}
+
 void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
   const Trial &step = *trials[1];
   auto registers = [&](int64_t lanes) {
@@ -382,6 +403,10 @@ void Scheduler::scheduleRegisterBlocks(ArrayRef<const Trial *> trials) {
         registers);
   }
   schedule.unroll = isShortStep && machine.specializes ? 2 : 1;
+  if (hasSmallWindow() && schedule.unroll > 1) {
+    schedule.unroll = *layout.staticExtent(layout.numLoops() - 1);
+    schedule.unrollsWindow = true;
+  }
   schedule.rollsEpilogue =
       !machine.isInOrder && nest.finish.computation().size() > kMaxUnrolledBody;
   if (machine.hasVectorLength)

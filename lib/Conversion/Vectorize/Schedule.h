@@ -21,7 +21,8 @@ struct Schedule {
   bool spills = false;
   /// Iterations in one turn of the innermost loop.
   unsigned unroll = 1;
-  /// Whether an elementwise loop loads the next strip before it stores one.
+  /// Whether an elementwise loop loads the next strip, or row, before it stores
+  /// one.
   bool loadsAhead = false;
   /// The loop whose iterations share a reduction's vector loads, or in the lane
   /// order its last levels and its epilogue. In an elementwise nest, the one
@@ -31,6 +32,8 @@ struct Schedule {
   SmallVector<unsigned, 8> rows{1};
   /// Whether `vectors` take only whole strips, and leave the rest to the edges.
   bool takesWholeStrips = false;
+  /// Whether a block's outer loop of steps is unrolled too.
+  bool unrollsWindow = false;
   /// Whether a block's rows take turns in one copy of a long epilogue.
   bool rollsEpilogue = false;
   /// Whether a block's steps, or an elementwise nest's rows, take the reads

@@ -9,6 +9,7 @@
 #include "tile/Transforms/Passes.h"
 
 #include "../Support/Slices.h"
+#include "Planes.h"
 #include "WidenWindows.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Transforms/Constants.h"
@@ -197,19 +198,25 @@ struct GatherWindows : tile::impl::GatherWindowsPassBase<GatherWindows> {
   using Base::Base;
 
   void runOnOperation() override {
+    SmallVector<Operation *> ops;
     getOperation().walk<WalkOrder::PreOrder>(
         [&](DestinationStyleOpInterface op) {
           if (isa<scf::ForallOp>(op))
             return WalkResult::advance();
-          if (std::optional<Nest> nest = Nest::read(op)) {
-            if (Convolution convolution(op, *nest); convolution.read())
-              convolution.rewrite(grids &&
-                                  !op->getParentOfType<scf::ForallOp>());
-            else
-              widenWindows(op, *nest);
-          }
+          ops.push_back(op);
           return WalkResult::skip();
         });
+    // An op may erase the fill of its padding, which has had its turn by then.
+    for (Operation *op : ops) {
+      std::optional<Nest> nest = Nest::read(op);
+      if (!nest)
+        continue;
+      bool mayUseGrid = grids && !op->getParentOfType<scf::ForallOp>();
+      if (Convolution convolution(op, *nest); convolution.read())
+        convolution.rewrite(mayUseGrid);
+      else if (!runByPlanes(op, *nest, mayUseGrid, scanForNaNs))
+        widenWindows(op, *nest);
+    }
     eraseDeadOps(getOperation());
   }
 };

@@ -84,7 +84,7 @@ void tile::shiftIndices(Operation *op, unsigned loop, Value begin) {
   });
 }
 
-void tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
+Operation *tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
                        const DenseMap<Value, Value> &own) {
   DenseMap<std::pair<Value, AffineMap>, Value> slices;
   for (Access &access :
@@ -101,6 +101,7 @@ void tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
   Operation *op = nest.create(b, b.getLoc());
   for (const LoopRange &range : ranges)
     shiftIndices(op, range.loop, range.begin);
+  return op;
 }
 
 void tile::forEachBlock(ScalarBuilder &b, ValueRange extents, ValueRange sizes,

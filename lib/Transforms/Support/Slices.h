@@ -24,7 +24,7 @@ Value sliceOf(ScalarBuilder &b, const Access &access,
 
 /// Builds `nest` for those iterations. An array that is a key of `own` is
 /// replaced by its value, which holds just their part.
-void createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
+Operation *createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
                  const DenseMap<Value, Value> &own = DenseMap<Value, Value>());
 
 /// Runs `body` on each block of `sizes` iterations of the loops, in a grid if

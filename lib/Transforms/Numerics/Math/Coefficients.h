@@ -146,6 +146,12 @@ inline constexpr std::array kErfExponentF32{
     0.019325656816363335,   0.00021157237642910331, -0.001247449778020382,
     -0.0003795068187173456, -4.0513896237825975e-05};
 
+// 1 / (2 + x) = P(x), roughly.
+// From -1 to 0, the weighted error is 2^-14.0.
+inline constexpr std::array kReciprocalF32{
+    0.4999788701534271,  -0.2515808045864105,  0.10658234357833862,
+    -0.1374480277299881, -0.09705828875303268, -0.1014084741473198};
+
 } // namespace tile::expansion
 
 #endif // TILE_LIB_TRANSFORMS_NUMERICS_MATH_COEFFICIENTS_H

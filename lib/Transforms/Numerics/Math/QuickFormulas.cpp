@@ -78,5 +78,10 @@ Number expansion::quickErf(Number x) {
 
 Number expansion::quickTanh(Number x) {
   Number lack = expMinusOne(atLeast(abs(x) * -2, -20));
-  return copySign(lack / (lack + 2), x);
+  // A vector division takes as long as fifty FMAs. One correction squares the
+  // rough reciprocal's error.
+  Number reciprocal = polynomialInPairs(lack, lack * lack, kReciprocalF32);
+  Number rough = lack * reciprocal;
+  Number remainder = fma(rough, -2 - lack, lack);
+  return copySign(fma(remainder, reciprocal, rough), x);
 }
