@@ -9,6 +9,20 @@
 
 using namespace tile;
 
+/// The one with the most loops of steps; the first of equals.
+static std::optional<Nest> heaviestNestIn(Operation *grid) {
+  std::optional<Nest> heaviest;
+  grid->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    std::optional<Nest> nest = Nest::read(op);
+    if (!nest)
+      return WalkResult::advance();
+    if (!heaviest || nest->numReduction > heaviest->numReduction)
+      heaviest = nest;
+    return WalkResult::skip();
+  });
+  return heaviest;
+}
+
 /// Such as "model.mlir:12: reduction 128x384 over 1536".
 static std::string describe(Operation *op) {
   std::string text;
@@ -16,10 +30,14 @@ static std::string describe(Operation *op) {
   if (auto place = op->getLoc()->findInstanceOf<FileLineColLoc>())
     os << place.getFilename().getValue() << ':' << place.getLine() << ": ";
   std::optional<Nest> nest = Nest::read(op);
+  if (isa<scf::ForallOp>(op)) {
+    nest = heaviestNestIn(op);
+    os << (nest ? "grid of " : "grid");
+  } else if (!nest) {
+    os << op->getName();
+  }
   if (!nest)
-    return text +
-           (isa<scf::ForallOp>(op) ? "grid" : op->getName().getStringRef())
-               .str();
+    return text;
   os << (nest->reduces() ? "reduction" : "elementwise");
   for (unsigned loop : llvm::seq(nest->numLoops())) {
     os << (loop == nest->numParallel ? " over " : loop == 0 ? " " : "x");

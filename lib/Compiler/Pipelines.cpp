@@ -111,6 +111,8 @@ static void buildTarget(OpPassManager &module, const CompileOptions &options) {
       addToFunctions(module, createGatherWindowsPass({grids, passesOverNaNs}));
       addToFunctions(module, createFreeOrdersPass({passesOverNaNs}));
     }
+    if (isPlanned && options.threads)
+      addToFunctions(module, createSplitWeightsPass());
     if (options.profile)
       module.addPass(createMarkUnitsPass());
     if (options.threads)

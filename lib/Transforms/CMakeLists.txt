@@ -70,6 +70,7 @@ tile_add_library(TileTransforms LINKS TileDialect SOURCES
   Threads/OutlineGrids.cpp
   Threads/PrepareThreads.cpp
   Threads/SplitNests.cpp
+  Threads/SplitWeights.cpp
   Threads/Tasks.cpp)
 
 add_subdirectory(AutoDiff)

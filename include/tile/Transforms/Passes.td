@@ -243,6 +243,15 @@ class TaskPass<string flag> : TilePass<flag, "ModuleOp"> {
            "The fewest element operations that are worth a task; 0 is the default">];
 }
 
+def SplitWeightsPass : TilePass<"tile-split-weights"> {
+  let summary = "Make a grid of each product with large constant weights";
+  let description = [{
+    An iteration takes a piece of the weights' columns whose size is static, so that back ends
+    still pack them while compiling. If the pieces are too few for the threads, rows are divided too.
+    It runs before `--tile-outline-grids`.
+  }];
+}
+
 def OutlineGridsPass : TaskPass<"tile-outline-grids"> {
   let summary = "Move each grid on buffers into a task function";
   let description = [{

@@ -19,10 +19,24 @@ private:
   void accumulateRun(ValueRange lanes, Value first, Value length) override;
   Values fold(ValueRange lanes) override;
 
+  Values stepInPart(const Vectors &vectors, ValueRange before, Value first,
+                    Value vl);
   void accumulateRest(ValueRange lanes, Value first, Value length);
 };
 
 } // namespace
+
+/// Takes `vl` terms from `first`, and leaves the other lanes as they were.
+Values LaneEmitter::stepInPart(const Vectors &vectors, ValueRange before,
+                               Value first, Value vl) {
+  Strip part(b, vectors, vl);
+  Values at = indices;
+  at[loop] = first;
+  Values next = part.runAt(layout.nest.step, layout.step, at, before);
+  for (auto [value, old] : llvm::zip(next, before))
+    value = part.withTail(value, old);
+  return next;
+}
 
 /// Fewer than 64 terms. The lanes are stored whole, since a load waits long for
 /// a masked store.
@@ -32,19 +46,23 @@ void LaneEmitter::accumulateRest(ValueRange lanes, Value first, Value length) {
   Value step = b.index(vectors.lanes);
   b.forLoop(b.index(0), length, step, [&](Value lane) {
     Strip whole(b, vectors, step);
-    Strip part(b, vectors, b.min(b.sub(length, lane), step));
-    Values at = indices, before = loadLanes(whole, lanes, lane);
-    at[loop] = b.add(first, lane);
-    Values next = part.runAt(layout.nest.step, layout.step, at, before);
-    for (auto [value, old] : llvm::zip(next, before))
-      value = part.withTail(value, old);
-    storeLanes(whole, next, lanes, lane);
+    Values before = loadLanes(whole, lanes, lane);
+    Value term = b.add(first, lane), vl = b.min(b.sub(length, lane), step);
+    storeLanes(whole, stepInPart(vectors, before, term, vl), lanes, lane);
   });
 }
 
 void LaneEmitter::accumulateRun(ValueRange lanes, Value first, Value length) {
   const Vectors &vectors = schedule.vectors;
   Value whole = b.both(length, b.index(-kLanes));
+  Value rest = b.sub(length, whole);
+  // A constant mask lets the lanes stay in their registers to the end.
+  bool masksRest =
+      vectors.lanes == kLanes && getConstantIntValue(rest) &&
+      llvm::all_of(layout.step, [&](const Stream &read) {
+        return Strip(b, vectors, rest).hasMasksFor(read.elementType());
+      });
+  bool hasRest = !isConstantIntValue(rest, 0);
   forEachGroup([&](Value lane, Value vl) {
     Strip strip(b, vectors, vl);
     Value origin = b.add(first, lane);
@@ -57,9 +75,11 @@ void LaneEmitter::accumulateRun(ValueRange lanes, Value first, Value length) {
                               return turn.broadcastAll(turn.runAt(
                                   layout.nest.step, layout.step, at, carried));
                             });
+    if (hasRest && masksRest)
+      sums = stepInPart(vectors, sums, b.add(first, whole), rest);
     storeLanes(strip, sums, lanes, lane);
   });
-  if (Value rest = b.sub(length, whole); !isConstantIntValue(rest, 0))
+  if (hasRest && !masksRest)
     accumulateRest(lanes, b.add(first, whole), rest);
 }
 

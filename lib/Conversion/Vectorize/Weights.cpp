@@ -10,8 +10,52 @@ using namespace tile::cpu;
 /// A smaller constant is packed even if the object must then hold it twice.
 static constexpr size_t kMaxDuplicateBytes = 64 * 1024;
 
+namespace {
+
+/// Where a view lies in a buffer: it is one of `count` pieces that are `pitch`
+/// elements apart, from element `first`.
+struct Pieces {
+  Value buffer;
+  int64_t first = 0, pitch = 0, count = 1;
+  /// Which one; null if there is only one.
+  Value number = nullptr;
+};
+
+} // namespace
+
+/// A buffer is its own only piece, and so is any view of no known form.
+static Pieces piecesOf(Value array) {
+  auto view = array.getDefiningOp<memref::SubViewOp>();
+  if (!view || !view.getType().hasStaticShape() ||
+      !view.getSourceType().hasStaticShape() ||
+      !view.getSourceType().getLayout().isIdentity() || !view.hasUnitStride())
+    return {array};
+  Pieces pieces{view.getSource()};
+  for (auto [offset, size, extent, stride] :
+       llvm::zip(view.getMixedOffsets(), view.getStaticSizes(),
+                 view.getSourceType().getShape(),
+                 view.getSourceType().getStridesAndOffset().first)) {
+    if (std::optional<int64_t> known = getConstantIntValue(offset)) {
+      pieces.first += *known * stride;
+      continue;
+    }
+    auto product = cast<Value>(offset).getDefiningOp<arith::MulIOp>();
+    if (pieces.number || size <= 0 || !product ||
+        !product.hasNoUnsignedWrap() ||
+        !isConstantIntValue(product.getRhs(), size))
+      return {array};
+    pieces.pitch = size * stride;
+    pieces.count = extent / size;
+    pieces.number = product.getLhs();
+  }
+  return pieces;
+}
+
 /// The map and the loops at which a reduction reads a buffer, or nulls.
 static std::pair<AffineMap, unsigned> wayOfReading(OpOperand &use) {
+  if (auto view = dyn_cast<memref::SubViewOp>(use.getOwner());
+      view && view->hasOneUse() && piecesOf(view).buffer != view)
+    return wayOfReading(*view->use_begin());
   if (std::optional<Nest> nest = Nest::read(use.getOwner());
       nest && !nest->laneOrder)
     for (const Access &read : nest->step.reads)
@@ -40,7 +84,7 @@ memref::GlobalOp WeightPacker::constantBehind(const Stream &read) const {
   };
   auto name =
       access.isArray() && llvm::all_of(access.map.getResults(), startsAtZero)
-          ? access.array.getDefiningOp<memref::GetGlobalOp>()
+          ? piecesOf(access.array).buffer.getDefiningOp<memref::GetGlobalOp>()
           : nullptr;
   auto global =
       name ? symbols.lookup<memref::GlobalOp>(name.getName()) : nullptr;
@@ -82,15 +126,22 @@ static ElementsAttr inPanels(ElementsAttr weights, const Layout &layout,
   int64_t down = known(read.strides.back()), across = known(read.strides[loop]);
   int64_t size = bytesOf(read.elementType());
   ArrayRef<char> source = dataOf(weights);
+  Pieces pieces = piecesOf(read.access->array);
+  auto startOf = [&](int64_t piece) {
+    return (pieces.first + piece * pieces.pitch) * size;
+  };
   // Upstream verifies the bounds only if every shape of the op is static.
-  if ((depth - 1) * down + (columns - 1) * across >=
-      static_cast<int64_t>(source.size()))
+  if (pieces.count < 1 || pieces.first < 0 ||
+      startOf(pieces.count - 1) + (depth - 1) * down + (columns - 1) * across >=
+          static_cast<int64_t>(source.size()))
     return nullptr;
-  auto type = RankedTensorType::get(depth * columns, weights.getElementType());
+  auto type = RankedTensorType::get(pieces.count * depth * columns,
+                                    weights.getElementType());
   AsmResourceBlob data = allocateArray(type);
   char *next = data.getMutableData().data();
+  for (int64_t piece : llvm::seq(pieces.count))
   for (int64_t first = 0; first < columns; first += width)
-    next = copyStrided(next, &source[first * across], size,
+    next = copyStrided(next, &source[startOf(piece) + first * across], size,
                        {depth, std::min(width, columns - first)},
                        {down / size, across / size});
   return createArray(type, std::move(data));
@@ -103,7 +154,8 @@ SmallVector<size_t> WeightPacker::pack(ScalarBuilder &b, Layout &layout,
   int64_t columns = layout.staticExtent(loop).value_or(0);
   for (auto [i, read] : llvm::enumerate(layout.step)) {
     if (!canPack(layout, read, loop) ||
-        (columns <= width && read.spacing(loop) == Spacing::Unit))
+        (columns <= width && read.spacing(loop) == Spacing::Unit &&
+         piecesOf(read.access->array).buffer == read.access->array))
       continue;
     memref::GlobalOp original = constantBehind(read);
     ElementsAttr data =
@@ -124,9 +176,13 @@ SmallVector<size_t> WeightPacker::pack(ScalarBuilder &b, Layout &layout,
     int64_t size = bytesOf(read.elementType());
     read.base = vectors.backEnd->addressOf(
         b, b.make<memref::GetGlobalOp>(type, global.getName()));
+    if (Value number = piecesOf(read.access->array).number)
+      read.base = offsetBy(
+          b, read.base,
+          b.mul(number, b.mul(layout.extents.back(), b.index(columns * size))));
     read.strides[loop] = b.index(size);
     read.strides.back() = b.index(std::min(columns, width) * size);
-    if (columns > width)
+    if (columns > width || piecesOf(read.access->array).number)
       panelled.push_back(i);
   }
   return panelled;

@@ -166,13 +166,6 @@ void Planes::emitBlock(ArrayRef<LoopRange> ranges, Value planes,
     widenWindows(slice, *sliced);
 }
 
-static int64_t greatestDivisor(int64_t number, int64_t most) {
-  int64_t divisor = std::clamp<int64_t>(most, 1, number);
-  while (number % divisor != 0)
-    --divisor;
-  return divisor;
-}
-
 void Planes::rewrite(bool mayUseGrid, bool scansForNaNs) {
   Type element = image->element.getType();
   int64_t channels = std::max<int64_t>(nest.staticExtent(loops.back()), 1);

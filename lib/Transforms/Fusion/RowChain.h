@@ -15,7 +15,7 @@ struct Member {
 };
 
 SmallVector<const Access *> arraysOf(const Member &member);
-/// Whether a step reads elements that other outputs read too, and nothing new.
+/// Whether a step reads weights, or only elements that other outputs read too.
 bool isProduct(const Member &member);
 
 /// A loop that all members have.

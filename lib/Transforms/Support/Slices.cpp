@@ -145,6 +145,13 @@ int64_t tile::evenBlockSize(int64_t extent, int64_t wanted, int64_t slack) {
   return llvm::divideCeilSigned(extent, llvm::divideCeilSigned(extent, wanted));
 }
 
+int64_t tile::greatestDivisor(int64_t number, int64_t most) {
+  int64_t divisor = std::clamp<int64_t>(most, 1, number);
+  while (number % divisor != 0)
+    --divisor;
+  return divisor;
+}
+
 Value tile::createRun(ScalarBuilder &b, const Access &access,
                       ValueRange indices, Value length) {
   auto layout = b.make<memref::ExtractStridedMetadataOp>(access.array);

@@ -38,6 +38,9 @@ void forEachBlock(
 /// one up to `slack` away does.
 int64_t evenBlockSize(int64_t extent, int64_t wanted, int64_t slack);
 
+/// The greatest that is at most `most`, or else one. `number` is positive.
+int64_t greatestDivisor(int64_t number, int64_t most);
+
 /// A vector of the elements of `access` in `length` iterations of its last
 /// loop, from the iteration `indices`.
 Value createRun(ScalarBuilder &b, const Access &access, ValueRange indices,
