@@ -29,7 +29,7 @@ private:
   void runStrip(const Vectors &vectors, Value vl, ValueRange given);
   void runStrips(const Vectors &vectors, Value from, Value to, bool isWhole,
                  ValueRange given);
-  void runSquare(unsigned across, Value first);
+  void runSquare(unsigned across, Value first, int64_t width);
 
   ScalarBuilder &b;
   const Layout &layout;
@@ -90,19 +90,18 @@ void ElementwiseEmitter::emitRow() {
   });
 }
 
-void ElementwiseEmitter::runSquare(unsigned across, Value first) {
+void ElementwiseEmitter::runSquare(unsigned across, Value first, int64_t width) {
   const Vectors &vectors = schedule.vectors;
-  Value side = b.index(vectors.lanes);
   indices[across] = first;
   SmallVector<Values> given(vectors.lanes, Values(layout.finish.size()));
   for (auto [i, read] : llvm::enumerate(layout.finish))
     if (cpu::liesAcross(read, along, across))
       for (auto [elements, line] :
            llvm::zip(given, loadSquare(b, vectors, read,
-                                       read.addressAt(b, indices), across)))
+                                       read.addressAt(b, indices), across, width)))
         elements[i] = line;
   for (const Values &elements : given) {
-    runStrip(schedule.vectors, side, elements);
+    runStrip(vectors, b.index(width), elements);
     indices[across] = b.add(indices[across], b.index(1));
   }
 }
@@ -113,11 +112,21 @@ void ElementwiseEmitter::emitSquares(unsigned across) {
   Value length = layout.extents[along], height = layout.extents[across];
   Value wholeLength = b.both(length, b.index(-side));
   Value wholeHeight = b.both(height, b.index(-side));
+  // A last strip of a known width has squares too.
+  std::optional<int64_t> edge = getConstantIntValue(b.sub(length, wholeLength));
   b.forLoop(zero, length, step, [&](Value first) {
     indices[along] = first;
-    Value done = b.select(b.less(first, wholeLength), wholeHeight, zero);
-    b.forLoop(zero, done, step, [&](Value row) { runSquare(across, row); });
-    b.ifThen(b.either(b.less(wholeLength, length), b.less(wholeHeight, height)),
+    auto runSquares = [&](int64_t width) {
+      if (width != 0)
+        b.forLoop(zero, wholeHeight, step,
+                  [&](Value row) { runSquare(across, row, width); });
+      return Values{width != 0 ? wholeHeight : zero};
+    };
+    Value done = b.ifElse(
+        edge == 0 ? b.integer(b.getI1Type(), 1) : b.less(first, wholeLength),
+        [&] { return runSquares(side); },
+        [&] { return runSquares(edge.value_or(0)); })[0];
+    b.ifThen(b.less(edge ? wholeHeight : done, height),
              [&] {
                b.forLoop(done, height, b.index(1), [&](Value row) {
                  indices[across] = row;

@@ -56,7 +56,7 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
             cpu::liesAcross(read, block.vectors.loop, last))
           for (auto [elements, line] :
                llvm::zip(loaded, loadSquare(b, block.vectors, read,
-                                            state[1 + i], last)))
+                                            state[1 + i], last, block.vectors.lanes)))
             elements[i] = line;
       for (const Values &elements : loaded)
         step(state, elements);

@@ -43,13 +43,15 @@ static Values transpose(ScalarBuilder &b, Values lines) {
 }
 
 Values simd::loadSquare(ScalarBuilder &b, const Vectors &vectors,
-                        const Stream &stream, Value address, unsigned across) {
+                        const Stream &stream, Value address, unsigned across,
+ int64_t used) {
   Vectors turned = vectors;
   turned.loop = across;
   Strip strip(b, turned, b.index(vectors.lanes));
   Values lines;
-  for (int64_t line : llvm::seq(vectors.lanes))
+  for (int64_t line : llvm::seq(used))
     lines.push_back(strip.load(
         stream, stream.advance(b, address, vectors.loop, b.index(line))));
+  lines.resize(vectors.lanes, b.zero(lines.front().getType()));
   return transpose(b, lines);
 }

@@ -46,10 +46,12 @@ private:
 Value extractLanes(ScalarBuilder &b, Value vector, int64_t first,
                    int64_t count);
 
-/// The whole strips at `address` and at the iterations of `across` that follow,
-/// as many as they have lanes. The stream is contiguous along `across`.
+/// The strips at `address` and at the iterations of `across` that follow,
+/// as many as they have lanes. The stream is contiguous along `across`. Lanes
+/// from `used` on are of no use.
 Values loadSquare(ScalarBuilder &b, const Vectors &vectors,
-                  const Stream &stream, Value address, unsigned across);
+                  const Stream &stream, Value address, unsigned across,
+                  int64_t used);
 
 } // namespace tile::simd
 

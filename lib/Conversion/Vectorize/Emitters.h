@@ -27,7 +27,7 @@ Value reserveScratch(ScalarBuilder &b, const Variant &variant, unsigned slot);
 /// A reduction in loop order, in the variant's panels.
 void emitPanels(ScalarBuilder &b, const Variant &variant, Value scratch);
 
-/// Lane-order sums of a few terms, with a row in each vector lane.
+/// Lane-order sums of one block, with a row in each vector lane.
 void emitShortRows(ScalarBuilder &b, Operation *op, const Layout &layout,
                    const Schedule &schedule);
 

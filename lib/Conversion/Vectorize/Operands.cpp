@@ -112,6 +112,9 @@ std::unique_ptr<SplitStep> SplitStep::of(const Layout &layout, unsigned rowLoop,
   split->product = layout.nest;
   split->product.step =
       split->extract(step, cut.getArrayRef(), step.accumulatorOut);
+  Stage &finish = split->epilogue.finish = layout.nest.finish;
+  finish.reads.emplace_back(finish.writes[0]).element =
+      std::exchange(finish.accumulatorIn, nullptr);
   for (Value value : cut) {
     Operand &operand = split->operands.emplace_back();
     if (unsigned variation = variations.lookup(value))
@@ -178,4 +181,18 @@ Layout cpu::productLayout(const Layout &layout, const SplitStep &split,
   for (auto [operand, read] : llvm::zip(operands, split.product.step.reads))
     product.step.push_back({&read, operand.base, operand.strides, {}});
   return product;
+}
+
+Layout cpu::epilogueLayout(const Layout &layout, const SplitStep &split,
+                           const Stream &sums) {
+  Layout epilogue(split.epilogue);
+  epilogue.numParallel = layout.numParallel;
+  epilogue.extents.assign(layout.extents.begin(), layout.extents.end() - 1);
+  epilogue.finish = layout.finish;
+  epilogue.finish.emplace_back(sums).access =
+      &split.epilogue.finish.reads.back();
+  epilogue.writes = layout.writes;
+  for (Stream &stream : llvm::concat<Stream>(epilogue.finish, epilogue.writes))
+    stream.strides.pop_back();
+  return epilogue;
 }

@@ -35,6 +35,8 @@ public:
   SmallVector<Operand, 2> operands;
   /// The nest with what is left of the step, which reads one operand a read.
   Nest product;
+  /// Its finish as an elementwise nest, whose last read is the accumulator.
+  Nest epilogue;
 
 private:
   Stage extract(const Stage &step, ArrayRef<Value> inputs, Value output);
@@ -54,6 +56,11 @@ Stream packedStream(ScalarBuilder &b, const Layout &layout,
 /// `layout` with the split step, whose reads are `operands`.
 Layout productLayout(const Layout &layout, const SplitStep &split,
                      ArrayRef<Stream> operands);
+
+/// The split's epilogue on the parallel loops of `layout`, for the accumulators
+/// in `sums`.
+Layout epilogueLayout(const Layout &layout, const SplitStep &split,
+                      const Stream &sums);
 
 } // namespace tile::cpu
 

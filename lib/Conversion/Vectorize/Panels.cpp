@@ -10,6 +10,7 @@
 //           pack the chunk                  it stays in the first cache
 //           for each panel of the band
 //             run its register blocks
+//       if the outputs are transposed, run the epilogue
 
 #include "Emitters.h"
 #include "Loops.h"
@@ -47,6 +48,7 @@ public:
       : b(b), variant(variant), blocking(blocking), rowLoop(rowLoop),
         columnLoop(variant.schedule.vectors.loop),
         stepLoop(variant.layout.numParallel) {
+    waiting.element = variant.layout.nest.step.accumulatorOut;
     layOutScratch();
   }
 
@@ -69,6 +71,7 @@ private:
   void fetch(const Layout &piece, std::optional<unsigned> loop,
              MutableArrayRef<Fetched> reads);
   Prefetch upcomingLines(const Layout &panel, Value row, Value rows);
+  Stream waitingSums();
   void crossBand(const Layout &band, Value isFirst, Value isLast);
 
   ScalarBuilder &b;
@@ -78,6 +81,7 @@ private:
   Value scratch, scratchBytes;
   SmallVector<Area> copies;
   Area accumulators;
+  Access waiting = variant.layout.nest.finish.writes[0];
 };
 
 } // namespace
@@ -120,7 +124,8 @@ void PanelEmitter::layOutScratch() {
                  operand.type(), packsBands && operand.loop == columnLoop);
   }
   accumulators =
-      allot(b.less(blocking.depth, layout.extents[stepLoop]),
+      allot(blocking.epilogue ? b.integer(b.getI1Type(), 1)
+                              : b.less(blocking.depth, layout.extents[stepLoop]),
             b.min(layout.extents[rowLoop], b.index(blocking.groupRows)),
             bandWidth, layout.nest.accumulatorType(), /*isBand=*/false);
   scratchBytes = size;
@@ -272,21 +277,24 @@ Prefetch PanelEmitter::upcomingLines(const Layout &panel, Value row,
           stride};
 }
 
+Stream PanelEmitter::waitingSums() {
+  Stream sums =
+      contiguousStream(b, waiting, offsetBy(b, scratch, accumulators.offset),
+                       columnLoop, variant.layout.numLoops());
+  sums.strides[rowLoop] = accumulators.pitch;
+  return sums;
+}
+
 void PanelEmitter::crossBand(const Layout &band, Value isFirst, Value isLast) {
   SmallVector<Fetched> fetched(blocking.split->operands.size());
   fetch(band, std::nullopt, fetched);
   fetch(band, columnLoop, fetched);
-  Access waiting = band.nest.finish.writes[0];
-  waiting.element = band.nest.step.accumulatorOut;
   auto crossPanel = [&](const Layout &panel, Value row, Value number) {
     SmallVector<Stream> reads;
     for (const auto &[stream, panelBytes] : fetched)
       reads.emplace_back(stream).base =
           offsetBy(b, stream.base, b.mul(number, panelBytes));
-    Stream sums =
-        contiguousStream(b, waiting, offsetBy(b, scratch, accumulators.offset),
-                         columnLoop, band.numLoops());
-    sums.strides[rowLoop] = accumulators.pitch;
+    Stream sums = waitingSums();
     sums.base =
         sums.advance(b, sums.advance(b, sums.base, rowLoop, row), columnLoop,
                      b.mul(number, b.index(variant.panelWidth)));
@@ -309,10 +317,16 @@ void PanelEmitter::emit(const Layout &matrix, Value reserved) {
   auto crossSteps = [&](const Layout &columns, Value) {
     forPieces(columns, stepLoop, blocking.depth,
               [&](const Layout &band, Value first) {
-                crossBand(band, b.equal(first, b.index(0)),
-                          b.equal(b.add(first, band.extents[stepLoop]),
-                                  matrix.extents[stepLoop]));
+                Value finishes =
+                    blocking.epilogue
+                        ? b.integer(b.getI1Type(), 0)
+                        : b.equal(b.add(first, band.extents[stepLoop]),
+                                  matrix.extents[stepLoop]);
+                crossBand(band, b.equal(first, b.index(0)), finishes);
               });
+    if (blocking.epilogue)
+      emitElementwise(b, epilogueLayout(columns, *blocking.split, waitingSums()),
+                      *blocking.epilogue);
   };
   forPieces(matrix, rowLoop, b.index(blocking.groupRows),
             [&](const Layout &group, Value) { forBands(group, crossSteps); });

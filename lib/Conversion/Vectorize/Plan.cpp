@@ -162,10 +162,25 @@ void Planner::planElementwise(const Schedule &schedule) {
   add("", always(), layout, schedule);
 }
 
+/// A row in each lane suits short rows, and those that lie side by side, as in
+/// a norm over an image's channels.
 void Planner::addShortRows(Value terms) {
   const Nest &nest = layout.nest;
   Value start = nest.start.accumulatorOut;
   std::optional<unsigned> rows = longestLoopBut(std::nullopt);
+  bool areAdjacent = false;
+  for (unsigned loop : llvm::seq(layout.numParallel))
+    if (layout.staticExtent(loop).value_or(kShortLine) > kShortLine / 2 &&
+        llvm::any_of(layout.step, [&](const Stream &read) {
+          return read.access->isArray() &&
+                 liesAcross(read, layout.numParallel, loop);
+        }) &&
+        llvm::none_of(layout.step, [&](const Stream &read) {
+          return read.spacing(loop) == Spacing::Strided;
+        })) {
+      rows = loop;
+      areAdjacent = true;
+    }
   if (!rows || layout.numLoops() != layout.numParallel + 1)
     return;
   if (!nest.hasOneAccumulator() || !nest.combiner.isSum() ||
@@ -175,11 +190,14 @@ void Planner::addShortRows(Value terms) {
   if (!down)
     return;
   dropEdges(*down);
-  add("for short rows",
-      b.both(b.both(atLeast(terms, 1),
-                    b.lessEqual(terms, b.index(machine.shortRow))),
-             b.less(terms, layout.extents[*rows])),
-      layout, *down);
+  Value suits = b.lessEqual(terms, b.index(kLaneBlock));
+  if (!areAdjacent) {
+    down->lanesInUse = machine.shortRow;
+    suits = b.both(b.lessEqual(terms, b.index(machine.shortRow)),
+                   b.less(terms, layout.extents[*rows]));
+  }
+  add(areAdjacent ? "for rows side by side" : "for short rows",
+      b.both(atLeast(terms, 1), suits), layout, *down);
 }
 
 /// One row's last levels and epilogue mostly wait for each other, so a vector

@@ -36,6 +36,9 @@ struct Blocking {
   /// The rows that cross a whole band before the next ones start.
   Value chunkRows;
   std::shared_ptr<SplitStep> split;
+  /// If the outputs lie across the vectors: the epilogue as a pass of its own,
+  /// which transposes a group's accumulators instead of scattering them.
+  std::optional<Schedule> epilogue;
   /// One for each operand; null if it is read where it is.
   SmallVector<std::optional<Packing>, 2> packings;
 };

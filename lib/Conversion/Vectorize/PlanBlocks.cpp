@@ -14,6 +14,8 @@
 #include "Loops.h"
 #include "Planner.h"
 
+#include <numeric>
+
 using namespace tile;
 using namespace tile::cpu;
 
@@ -21,6 +23,8 @@ namespace {
 
 /// This bounds the accumulators in scratch memory to about 1 MiB.
 constexpr int64_t kGroupRows = 1024;
+/// The same for accumulators that an epilogue reads back from the cache.
+constexpr int64_t kTransposedRows = 224;
 /// The register blocks whose rows are packed at once.
 constexpr int64_t kBlocksPerChunk = 8;
 /// A copy costs about as much as two uses of each element, so one that only
@@ -75,6 +79,8 @@ private:
                                        Value streams);
   std::optional<Schedule> schedulePacking(Blocking &blocking, const Axes &axes,
                                           Value streams);
+  std::optional<Schedule> scheduleEpilogue(const SplitStep &split,
+                                           const Axes &axes);
   Variant *addBlocked(StringRef purpose, Value when, const Schedule &direct,
                       std::shared_ptr<SplitStep> split);
 };
@@ -294,8 +300,9 @@ Value BlockPlanner::chooseBands(Blocking &blocking, const Axes &axes) {
       (layout.staticExtent(axes.vector).value_or(INT64_MAX) <= panelWidth &&
        areRowsAdjacent(*blocking.split, axes))) {
     // Each step then takes a new line of the rows, which later blocks need too.
+    // Nine sixteenths are a whole number of 3x3 windows.
     if (areRowsAdjacent(*blocking.split, axes))
-      blocking.depth = b.index(kNearBytes * 3 / 4 / panels.lineBytes);
+      blocking.depth = b.index(panels.depth * 9 / 16);
     return never;
   }
   Value rows = layout.extents[axes.row.value_or(0)];
@@ -395,6 +402,26 @@ std::optional<Schedule> BlockPlanner::schedulePacking(Blocking &blocking,
   return product;
 }
 
+/// Null unless squares would spare the blocks their scatters.
+std::optional<Schedule> BlockPlanner::scheduleEpilogue(const SplitStep &split,
+                                                       const Axes &axes) {
+  unsigned rowLoop = axes.row.value_or(0);
+  if (machine.panels.bandBytes == 0 || !layout.staticExtent(rowLoop) ||
+      !layout.nest.finish.accumulatorIn ||
+      !liesAcross(layout.writes[0], axes.vector, rowLoop))
+    return std::nullopt;
+  Stream sums = contiguousStream(b, split.epilogue.finish.reads.back(),
+                                 layout.writes[0].base, axes.vector,
+                                 layout.numLoops());
+  sums.strides[rowLoop] = b.index(kFarBytes);
+  std::optional<Schedule> schedule =
+      reschedule(epilogueLayout(layout, split, sums), {rowLoop, {}});
+  if (schedule && schedule->vectors.loop == rowLoop &&
+      schedule->rowLoop == axes.vector)
+    return schedule;
+  return std::nullopt;
+}
+
 /// Null if `direct` is as good, or the variant would never run.
 Variant *BlockPlanner::addBlocked(StringRef purpose, Value when,
                                   const Schedule &direct,
@@ -434,6 +461,10 @@ Variant *BlockPlanner::addBlocked(StringRef purpose, Value when,
 
   int64_t rows = schedule->rows.front();
   blocking.groupRows = llvm::divideCeilSigned(kGroupRows, rows) * rows;
+  blocking.epilogue = scheduleEpilogue(*blocking.split, axes);
+  if (blocking.epilogue)
+    blocking.groupRows = llvm::alignTo(
+        kTransposedRows, std::lcm(rows, blocking.epilogue->vectors.lanes));
   blocking.chunkRows = b.index(packsRows ? kBlocksPerChunk * rows : rows);
   blocking.chunkRows =
       b.select(streams, b.index(blocking.groupRows), blocking.chunkRows);

@@ -120,8 +120,10 @@ costOfVectorizing(const Layout &layout, unsigned loop,
 static std::optional<double>
 costOfProduct(const Layout &layout, const VectorMachine &machine, unsigned loop,
               function_ref<bool(const Stream &, unsigned)> canPack) {
-  // In FMAs: a vector's gather or scatter, and its copy into a panel.
-  constexpr double kScattered = 40, kPacked = 8;
+  // In FMAs: a vector's gather or scatter, its share of a transposed square,
+  // and its copy into a panel.
+  constexpr double kScattered = 40, kTransposed = 12, kPacked = 8;
+  bool hasSquares = layout.nest.finish.computation().size() <= kMaxUnrolledBody;
   // Only a constant's next panel is fetched ahead.
   constexpr double kUnfetched = 1.1;
   std::optional<unsigned> rowLoop = rowLoopFor(layout, loop);
@@ -139,7 +141,7 @@ costOfProduct(const Layout &layout, const VectorMachine &machine, unsigned loop,
   for (const Stream &stream :
        llvm::concat<const Stream>(layout.start, layout.finish, layout.writes))
     if (stream.spacing(loop) == Spacing::Strided)
-      cost += kScattered / extent(layout.numParallel);
+      cost += (hasSquares ? kTransposed : kScattered) / extent(layout.numParallel);
   auto lanes = static_cast<double>(machine.registerBits) / 8 /
                static_cast<double>(bytesOf(layout.nest.accumulatorType()));
   return cost * std::ceil(extent(loop) / lanes) * lanes / extent(loop);

@@ -1,5 +1,5 @@
-// The lane order for many short rows. Each term has one of the order's lanes to
-// itself, and a vector holds that lane of many rows, so no sum crosses a
+// The lane order for many rows that are short, or that lie side by side. A
+// vector holds one of the order's lanes for many rows, so no sum crosses a
 // vector.
 
 #include "Emitters.h"
@@ -9,12 +9,17 @@
 using namespace tile;
 using namespace tile::cpu;
 
-/// The most that a vector takes on the stack.
-static constexpr int64_t kVectorBytes = 256;
+/// The most that a vector takes on the stack, and that all of them do.
+static constexpr int64_t kVectorBytes = 256, kBufferBytes = 8192;
+
+static int64_t bytesOfLane(const Schedule &schedule) {
+  return std::min(kVectorBytes, kBufferBytes / schedule.lanesInUse);
+}
 
 static void sumRows(ScalarBuilder &b, const Layout &layout,
-                    const Vectors &vectors, Values indices, Value vl,
+                    const Schedule &schedule, Values indices, Value vl,
                     Value lanes) {
+  const Vectors &vectors = schedule.vectors;
   Type element = layout.nest.accumulatorType();
   Value zero = b.zero(element), one = b.index(1);
   Access sum = layout.nest.finish.writes.front();
@@ -22,20 +27,27 @@ static void sumRows(ScalarBuilder &b, const Layout &layout,
   Stream held =
       contiguousStream(b, sum, lanes, vectors.loop, layout.numLoops());
   auto addressOf = [&](Value lane) {
-    return offsetBy(b, lanes, b.mul(lane, b.index(kVectorBytes)));
+    return offsetBy(b, lanes, b.mul(lane, b.index(bytesOfLane(schedule))));
   };
 
   Value terms = layout.extents.back();
-  b.forLoop(b.index(0), terms, one, [&](Value lane) {
-    indices.back() = lane;
+  Value used = b.min(terms, b.index(schedule.lanesInUse));
+  auto addTerm = [&](Value term, ValueRange before) {
+    indices.back() = term;
     std::unique_ptr<Strip> strip = vectors.strip(b, vl);
-    Value term = strip->broadcast(
-        strip->runAt(layout.nest.step, layout.step, indices, zero)[0]);
-    strip->store(held, addressOf(lane), term);
+    return strip->broadcastAll(
+        strip->runAt(layout.nest.step, layout.step, indices, before));
+  };
+  b.forLoop(b.index(0), used, one, [&](Value lane) {
+    Values sums = addTerm(lane, zero);
+    if (schedule.lanesInUse == kLanes)
+      sums = b.forLoop(b.add(lane, b.index(kLanes)), terms, b.index(kLanes),
+                       sums, addTerm);
+    vectors.strip(b, vl)->store(held, addressOf(lane), sums[0]);
   });
   indices.back() = nullptr;
   repeatWhileAtLeast(
-      b, one, {b.index(vectors.machine().shortRow / 2), terms},
+      b, one, {b.index(schedule.lanesInUse / 2), used},
       [&](ValueRange level) {
         Value half = level[0], present = level[1];
         b.forLoop(half, present, one, [&](Value high) {
@@ -61,15 +73,15 @@ void cpu::emitShortRows(ScalarBuilder &b, Operation *op, const Layout &layout,
                         const Schedule &schedule) {
   const Vectors &vectors = schedule.vectors;
   Type element = layout.nest.accumulatorType();
-  int64_t most = kVectorBytes / bytesOf(element);
+  int64_t most = bytesOfLane(schedule) / bytesOf(element);
   Value lanes = vectors.backEnd->addressOf(
-      b, createLaneBuffer(op, vectors.machine().shortRow * most, element));
+      b, createLaneBuffer(op, schedule.lanesInUse * most, element));
   forOuterLoops(b, layout, {vectors.loop}, [&](Values indices) {
     forEachPiece(b, layout.extents[vectors.loop],
                  b.min(vectors.capacity(b), b.index(most)),
                  [&](Value first, Value vl) {
                    indices[vectors.loop] = first;
-                   sumRows(b, layout, vectors, indices, vl, lanes);
+                   sumRows(b, layout, schedule, indices, vl, lanes);
                  });
   });
 }

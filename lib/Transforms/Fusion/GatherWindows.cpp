@@ -26,7 +26,7 @@ using namespace tile;
 /// Half of a second cache.
 static constexpr int64_t kBlockBytes = 512 * 1024;
 /// Fewer pixels would not pay for reading all the weights again.
-static constexpr int64_t kFewestPixels = 48;
+static constexpr int64_t kFewestPixels = 196;
 /// Fewer uses of each element would not pay for its copy.
 static constexpr int64_t kFewestFilters = 8;
 /// With fewer blocks, threads do better to share each one's ops.
