@@ -29,3 +29,14 @@ x = np.tile(row, (len(divisors), 1))
 kernels.check(SOURCE, [x, divisors], [x / divisors], targets=["--vlen=512 --mtune=sifive-x280"])
 for core, divides in (("sifive-x280", False), ("spacemit-x60", True)):
     assert ("vfdiv.vf" in kernels.tool("tile-compile", "-", f"--mtune={core}", source=SOURCE)) == divides
+
+# A constant that is no even integer needs only one part of its reciprocal.
+for constant in ("1.41421354", "-3.0", "6.0", "1.0e-30"):
+    source = f"""
+    func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {{
+      %d = arith.constant dense<{constant}> : tensor<f32>
+      %q = tile.div %x, %d : tensor<?xf32>, tensor<f32> -> tensor<?xf32>
+      return %q : tensor<?xf32>
+    }}"""
+    kernels.check(source, [row], [row / np.float32(constant)], targets=["--vlen=512 --mtune=sifive-x280"])
+    assert ("vfmacc" in kernels.tool("tile-compile", "-", source=source)) == (constant == "6.0")

@@ -1,6 +1,8 @@
 # RUN: %python %s
 """Windows are gathered in several blocks, one of them short, with the bits of plain loops."""
 
+import subprocess
+
 import kernels
 import numpy as np
 
@@ -29,9 +31,16 @@ def check(name, image, weights, out, stride=1, dilation=1, is_constant=True, bat
     kernels.check(source, inputs, expected, "--numerics=tile", TARGETS)
     lowered = kernels.tool("tile-opt", "--tile-to-buffers", "--tile-gather-windows", source=source)
     assert lowered.count("memref.alloc") > 0, name
+    return source
 
 
 check("conv_2d_nchw_fchw", (1, 120, 25, 15), (70, 120, 3, 3), (1, 70, 23, 13))
+# Vectors run along these filters, and two groups of pixels are transposed on their way out.
+turned = check("conv_2d_nchw_fchw", (1, 40, 19, 19), (80, 40, 3, 3), (1, 80, 17, 17))
+report = subprocess.run(
+    ["tile-compile", "-", "--target=neon", "--print-schedule"], input=turned, capture_output=True, text=True
+).stderr
+assert "transposed in squares" in report, report
 check("conv_2d_nchw_fchw", (2, 3, 21, 39), (9, 3, 5, 5), (2, 9, 9, 18), stride=2, batch="?")
 check("conv_2d_nchw_fchw", (1, 10, 9, 9), (16, 10, 1, 1), (1, 16, 5, 5), stride=2, is_constant=False)
 check("conv_2d_nhwc_fhwc", (3, 33, 18, 90), (17, 3, 3, 90), (3, 29, 14, 17), dilation=2)

@@ -29,5 +29,6 @@ def check(name, image, window, out, is_widened, stride=1, dilation=1):
 
 check("depthwise_conv_2d_nchw_chw", (2, 5, 9, 11), (5, 3, 3), (2, 5, 7, 9), True)
 check("depthwise_conv_2d_nchw_chw", (1, 3, 12, 20), (3, 3, 3), (1, 3, 8, 16), True, dilation=2)
-check("pooling_nchw_max", (1, 4, 8, 12), (3, 3), (1, 4, 6, 10), True)
+check("pooling_nchw_sum", (1, 4, 8, 12), (3, 3), (1, 4, 6, 10), True)
+check("pooling_nchw_max", (1, 4, 8, 12), (3, 3), (1, 4, 6, 10), False)
 check("pooling_nchw_max", (1, 20, 9, 9), (3, 3), (1, 20, 4, 4), False, stride=2)

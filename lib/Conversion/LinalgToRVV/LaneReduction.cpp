@@ -291,8 +291,8 @@ Values LaneEmitter::reduce(Operation *op, Value count) {
       count);
 }
 
-/// Each row has left `count` lanes in the buffers. Segments turn them, so that a
-/// vector has one lane of every row.
+/// Each row has left `count` lanes in the buffers. Segments turn them, so that
+/// a vector has one lane of every row.
 Values LaneEmitter::foldRows(Strip &strip, unsigned rowLoop, ValueRange lanes,
                              int64_t count) {
   auto combine = [&](ValueRange low, ValueRange high) {

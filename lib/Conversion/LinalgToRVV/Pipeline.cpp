@@ -50,14 +50,13 @@ Values PipelinedReduction::emit(ScalarBuilder &b, Value count,
     Value &address = state.addresses[i + cursor.ahead];
     Value at = offsetBy(b, address, b.index(cursor.offset));
     // An index waits as its first lane, since there is no latency to hide.
-    state.elements[i] =
-        cursor.stream->access->isIndex()
-            ? at
-            : Strip(b, vectors, vl)
-                  .reload(*cursor.stream, at,
-                          keepsTail(state.accumulators.front())
-                              ? state.elements[i]
-                              : Value());
+    state.elements[i] = cursor.stream->access->isIndex()
+                            ? at
+                            : Strip(b, vectors, vl)
+                                  .reload(*cursor.stream, at,
+                                          keepsTail(state.accumulators.front())
+                                              ? state.elements[i]
+                                              : Value());
     if (cursor.ahead == 0)
       address = offsetBy(b, address, cursor.step);
   };

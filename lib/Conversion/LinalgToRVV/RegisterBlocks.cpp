@@ -49,25 +49,19 @@ static Values stepInSegments(ScalarBuilder &b, const Layout &layout,
                              Value first, unsigned count) {
   unsigned last = layout.numLoops() - 1;
   Strip strip(b, vectors, vl);
-  SmallVector<SmallVector<Values>> elements;
-  for (auto [read, rows] : llvm::zip(layout.step, addresses)) {
-    SmallVector<Values> &own = elements.emplace_back();
-    for (Value row : rows) {
-      Value address = read.advance(b, row, last, first);
-      Values &steps = own.emplace_back();
-      if (count > 1 && cpu::liesAcross(read, vectors.loop, last))
-        steps = strip.loadSegments(read, address, count);
-      for (auto i = static_cast<int64_t>(steps.size()); i < count; ++i)
-        steps.push_back(
-            strip.load(read, read.advance(b, address, last, b.index(i))));
-    }
-  }
+  size_t numReads = layout.step.size();
+  // For each read: for each row, or for all of them, the element of each step.
+  SmallVector<SmallVector<SmallVector<Values>, 0>, 0> elements(numReads);
+  for (auto [read, rows, own] : llvm::zip(layout.step, addresses, elements))
+    for (Value row : rows)
+      own.push_back(strip.loadSteps(read, read.advance(b, row, last, first),
+                                    last, count));
   size_t perRow = layout.nest.accumulatorTypes().size();
   for (unsigned step : llvm::seq(count))
     for (size_t row : llvm::seq(accumulators.size() / perRow)) {
       auto own = MutableArrayRef(accumulators).slice(row * perRow, perRow);
       auto element = [&](size_t i) {
-        return elements[i][elements[i].size() == 1 ? 0 : row][step];
+        return elements[i][elements[i].size() == 1 ? 0 : row][step][0];
       };
       llvm::copy(strip.broadcastAll(strip.run(layout.nest.step, element, own)),
                  own.begin());

@@ -23,8 +23,8 @@ public:
   }
   /// A vector takes the register and the tail of `replaced`, if that is given.
   Value reload(const Stream &stream, Value address, Value replaced);
-  /// The vectors at `address`, and at each of the next `count` - 1 elements.
-  Values loadSegments(const Stream &stream, Value address, unsigned count);
+  Values loadSegments(const Stream &stream, Value address,
+                      unsigned count) override;
   void store(const Stream &stream, Value address, Value value) override;
   Value broadcast(Value value) override;
   Value add(Value lhs, Value rhs) override;

@@ -109,10 +109,11 @@ Value Strip::multiplyAdd(StringRef instruction, Value lhs, Value rhs,
   // Keeping an accumulator's tail ties the result to its register. LLVM would
   // otherwise overwrite a factor instead, and copy the sum back in each turn.
   auto renamed = acc.getDefiningOp<rvv::BitcastOp>();
-  Value tail = llvm::is_contained(running, renamed ? renamed.getInput() : acc) &&
-                       isVector(acc)
-                   ? acc
-                   : Value();
+  Value tail =
+      llvm::is_contained(running, renamed ? renamed.getInput() : acc) &&
+              isVector(acc)
+          ? acc
+          : Value();
   acc = broadcast(acc);
   return b.make<ComputeOp>(acc.getType(), instruction,
                            ValueRange{acc, operand(lhs), broadcast(rhs)}, vl,

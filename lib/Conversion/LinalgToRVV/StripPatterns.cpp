@@ -101,9 +101,9 @@ static Operation *absorbedBound(Operation *op) {
 
 Value Strip::raiseTo(Value limit, Value x) {
   Type bits = b.getI32Type();
-  return reinterpret(binary("vminu", "", reinterpret(x, bits),
-                            convertElement(b, limit, bits)),
-                     limit.getType());
+  return reinterpret(
+      binary("vminu", "", reinterpret(x, bits), convertElement(b, limit, bits)),
+      limit.getType());
 }
 
 bool Strip::isAbsorbed(Operation *op) const {
@@ -137,7 +137,8 @@ Values Strip::lower(Operation *op, ValueRange inputs) {
   if (absorbedBound(op))
     return {raiseTo(inputs[1], inputs[0])};
   if (absorbedExtension(op))
-    return {emit("vfwadd.w", b.getF64Type(), {broadcast(inputs[1]), inputs[0]})};
+    return {
+        emit("vfwadd.w", b.getF64Type(), {broadcast(inputs[1]), inputs[0]})};
   if (Operation *product = absorbedProduct(op))
     return {multiplyAdd(isWidening(product) ? "vwmacc" : "vmacc", inputs[0],
                         inputs[1], inputs[2])};

@@ -90,15 +90,16 @@ void ElementwiseEmitter::emitRow() {
   });
 }
 
-void ElementwiseEmitter::runSquare(unsigned across, Value first, int64_t width) {
+void ElementwiseEmitter::runSquare(unsigned across, Value first,
+                                   int64_t width) {
   const Vectors &vectors = schedule.vectors;
   indices[across] = first;
   SmallVector<Values> given(vectors.lanes, Values(layout.finish.size()));
   for (auto [i, read] : llvm::enumerate(layout.finish))
     if (cpu::liesAcross(read, along, across))
-      for (auto [elements, line] :
-           llvm::zip(given, loadSquare(b, vectors, read,
-                                       read.addressAt(b, indices), across, width)))
+      for (auto [elements, line] : llvm::zip(
+               given, loadSquare(b, vectors, read, read.addressAt(b, indices),
+                                 across, width)))
         elements[i] = line;
   for (const Values &elements : given) {
     runStrip(vectors, b.index(width), elements);
@@ -126,14 +127,12 @@ void ElementwiseEmitter::emitSquares(unsigned across) {
         edge == 0 ? b.integer(b.getI1Type(), 1) : b.less(first, wholeLength),
         [&] { return runSquares(side); },
         [&] { return runSquares(edge.value_or(0)); })[0];
-    b.ifThen(b.less(edge ? wholeHeight : done, height),
-             [&] {
-               b.forLoop(done, height, b.index(1), [&](Value row) {
-                 indices[across] = row;
-                 runStrip(schedule.vectors, b.min(b.sub(length, first), step),
-                          {});
-               });
-             });
+    b.ifThen(b.less(edge ? wholeHeight : done, height), [&] {
+      b.forLoop(done, height, b.index(1), [&](Value row) {
+        indices[across] = row;
+        runStrip(schedule.vectors, b.min(b.sub(length, first), step), {});
+      });
+    });
   });
 }
 

@@ -54,9 +54,9 @@ Values BackEnd::emitSteps(ScalarBuilder &b, const Layout &layout,
       for (auto [i, read] : llvm::enumerate(layout.step))
         if (block.stepsInSquares && steps > 1 && addresses[i].size() == 1 &&
             cpu::liesAcross(read, block.vectors.loop, last))
-          for (auto [elements, line] :
-               llvm::zip(loaded, loadSquare(b, block.vectors, read,
-                                            state[1 + i], last, block.vectors.lanes)))
+          for (auto [elements, line] : llvm::zip(
+                   loaded, loadSquare(b, block.vectors, read, state[1 + i],
+                                      last, block.vectors.lanes)))
             elements[i] = line;
       for (const Values &elements : loaded)
         step(state, elements);

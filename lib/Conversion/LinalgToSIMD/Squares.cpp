@@ -44,7 +44,7 @@ static Values transpose(ScalarBuilder &b, Values lines) {
 
 Values simd::loadSquare(ScalarBuilder &b, const Vectors &vectors,
                         const Stream &stream, Value address, unsigned across,
- int64_t used) {
+                        int64_t used) {
   Vectors turned = vectors;
   turned.loop = across;
   Strip strip(b, turned, b.index(vectors.lanes));

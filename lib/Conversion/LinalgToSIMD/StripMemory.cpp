@@ -190,8 +190,8 @@ void Strip::store(const Stream &stream, Value address, Value value) {
   Type element = memoryType(stream.elementType());
   value = convert(broadcast(value), element);
   if (stream.spacing(vectors.loop) == Spacing::Strided)
-    b.make<LLVM::masked_scatter>(value, pointers(address, offsets(stream)), mask(),
-                                 bytesOf(element));
+    b.make<LLVM::masked_scatter>(value, pointers(address, offsets(stream)),
+                                 mask(), bytesOf(element));
   else if (!isWhole() && hasMasksFor(element))
     storeMasked(b, value, address, mask(), vl);
   else

@@ -32,9 +32,9 @@ public:
   Value lower(rvv::LoadOp op);
   Values lower(rvv::LoadSegmentsOp op);
   Value lower(rvv::GatherOp op) {
-    return call("vluxei", op.getType(),
-                {poison(op.getType()), op.getAddress(), op.getOffsets(),
-                 op.getVl()});
+    return call(
+        "vluxei", op.getType(),
+        {poison(op.getType()), op.getAddress(), op.getOffsets(), op.getVl()});
   }
   Value lower(rvv::StoreOp op);
   Value lower(rvv::ComputeOp op);
@@ -138,12 +138,13 @@ struct ConvertRVVToLLVM
             op->replaceAllUsesWith(IntrinsicBuilder(op).lower(load));
             op->erase();
           })
-          .Case<rvv::SetVLOp, rvv::LoadOp, rvv::GatherOp, rvv::StoreOp, rvv::ComputeOp,
-                rvv::BitcastOp, rvv::AddressOp>([&](auto typed) {
-            if (Value result = IntrinsicBuilder(op).lower(typed))
-              op->getResult(0).replaceAllUsesWith(result);
-            op->erase();
-          });
+          .Case<rvv::SetVLOp, rvv::LoadOp, rvv::GatherOp, rvv::StoreOp,
+                rvv::ComputeOp, rvv::BitcastOp, rvv::AddressOp>(
+              [&](auto typed) {
+                if (Value result = IntrinsicBuilder(op).lower(typed))
+                  op->getResult(0).replaceAllUsesWith(result);
+                op->erase();
+              });
     });
   }
 };

@@ -123,11 +123,11 @@ void PanelEmitter::layOutScratch() {
     area = allot(packing->when, capped(across), capped(packing->unitLoop),
                  operand.type(), packsBands && operand.loop == columnLoop);
   }
-  accumulators =
-      allot(blocking.epilogue ? b.integer(b.getI1Type(), 1)
-                              : b.less(blocking.depth, layout.extents[stepLoop]),
-            b.min(layout.extents[rowLoop], b.index(blocking.groupRows)),
-            bandWidth, layout.nest.accumulatorType(), /*isBand=*/false);
+  accumulators = allot(
+      blocking.epilogue ? b.integer(b.getI1Type(), 1)
+                        : b.less(blocking.depth, layout.extents[stepLoop]),
+      b.min(layout.extents[rowLoop], b.index(blocking.groupRows)), bandWidth,
+      layout.nest.accumulatorType(), /*isBand=*/false);
   scratchBytes = size;
 }
 
@@ -325,7 +325,8 @@ void PanelEmitter::emit(const Layout &matrix, Value reserved) {
                 crossBand(band, b.equal(first, b.index(0)), finishes);
               });
     if (blocking.epilogue)
-      emitElementwise(b, epilogueLayout(columns, *blocking.split, waitingSums()),
+      emitElementwise(b,
+                      epilogueLayout(columns, *blocking.split, waitingSums()),
                       *blocking.epilogue);
   };
   forPieces(matrix, rowLoop, b.index(blocking.groupRows),

@@ -171,10 +171,11 @@ void Planner::addShortRows(Value terms) {
   bool areAdjacent = false;
   for (unsigned loop : llvm::seq(layout.numParallel))
     if (layout.staticExtent(loop).value_or(kShortLine) > kShortLine / 2 &&
-        llvm::any_of(layout.step, [&](const Stream &read) {
-          return read.access->isArray() &&
-                 liesAcross(read, layout.numParallel, loop);
-        }) &&
+        llvm::any_of(layout.step,
+                     [&](const Stream &read) {
+                       return read.access->isArray() &&
+                              liesAcross(read, layout.numParallel, loop);
+                     }) &&
         llvm::none_of(layout.step, [&](const Stream &read) {
           return read.spacing(loop) == Spacing::Strided;
         })) {
@@ -193,6 +194,15 @@ void Planner::addShortRows(Value terms) {
   Value suits = b.lessEqual(terms, b.index(kLaneBlock));
   if (!areAdjacent) {
     down->lanesInUse = machine.shortRow;
+    // Each such read fills eight registers.
+    auto across = llvm::filter_to_vector(layout.step, [&](const Stream &read) {
+      return liesAcross(read, *rows, layout.numParallel);
+    });
+    if (machine.hasQuickSegments && !across.empty() && across.size() <= 2 &&
+        down->unroll > 1 && llvm::all_of(across, [&](const Stream &read) {
+          return read.elementType() == across[0].elementType();
+        }))
+      takeSegments(*down, across[0], 4);
     suits = b.both(b.lessEqual(terms, b.index(machine.shortRow)),
                    b.less(terms, layout.extents[*rows]));
   }
@@ -278,5 +288,7 @@ std::string cpu::describe(const Variant &variant) {
   if (variant.blocking)
     os << " panel=" << machine.panels.depth << "x" << variant.panelWidth
        << (isAlways(variant.blocking->when) ? "" : " if large");
+  if (variant.blocking && variant.blocking->epilogue)
+    os << " transposed in squares";
   return text;
 }

@@ -35,6 +35,8 @@ constexpr int64_t kColumnsToShare = 128;
 constexpr int64_t kFarBytes = 1024;
 /// One register block converts each element only once, with no copy.
 constexpr unsigned kFewRows = 4;
+/// Up to this many columns, segments down them beat a short strip along them.
+constexpr int64_t kSegmentColumns = 12;
 /// The rows that make up for one strided pass over them.
 constexpr int64_t kRowsPerPass = 16;
 /// What stays in any first-level cache.
@@ -65,8 +67,9 @@ private:
   void addEmpty(Schedule schedule);
   void addLongStrips(const Schedule &blocks, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
-  void addSquares(StringRef purpose, Value when, Schedule schedule,
+  bool addSquares(StringRef purpose, Value when, Schedule schedule,
                   unsigned mostRows);
+  void addSquaresForFewRows(const Schedule &schedule);
   bool addUnrolled(const Schedule &blocks);
   void addRowLoop(Schedule &schedule);
   std::shared_ptr<SplitStep> split(const Axes &axes, bool isOneBlock);
@@ -145,12 +148,20 @@ void BlockPlanner::addFewColumns(unsigned columnLoop, unsigned rowLoop) {
   constexpr llvm::StringLiteral purpose = "for a few columns";
   Axes swapped{rowLoop, columnLoop};
   std::optional<Schedule> schedule;
-  if (!layout.staticExtent(columnLoop))
+  if (!layout.staticExtent(columnLoop) || machine.hasQuickSegments)
     schedule = reschedule(layout, swapped);
   if (!schedule)
     return;
   Value columns = layout.extents[columnLoop], rows = layout.extents[rowLoop];
   Value isTall = atLeast(rows, kRowsPerPass);
+  if (machine.hasQuickSegments &&
+      addSquares(purpose,
+                 b.both(atLeast(rows, 2 * kRowsPerPass),
+                        b.lessEqual(columns, b.index(kSegmentColumns))),
+                 *schedule, machine.maxRows))
+    return;
+  if (layout.staticExtent(columnLoop))
+    return;
   if (machine.hasStridedAccess) {
     Value passes =
         b.select(atLeast(columns, kFewRows + 1), b.index(2), b.index(1));
@@ -170,7 +181,7 @@ void BlockPlanner::addFewColumns(unsigned columnLoop, unsigned rowLoop) {
 
 /// If what the rows share lies along the steps, few rows transpose it in
 /// registers: a copy would cost as much as their arithmetic.
-void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
+bool BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
                               unsigned mostRows) {
   unsigned along = schedule.vectors.loop;
   auto isAcross = [&](const Stream &read) {
@@ -182,7 +193,7 @@ void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
                (!isAcross(read) ||
                 read.spacing(schedule.rowLoop) != Spacing::Invariant);
       }))
-    return;
+    return false;
   if (!schedule.rowLoop || layout.staticExtent(*schedule.rowLoop)) {
     schedule.edgeRows = schedule.rows;
   } else {
@@ -197,8 +208,16 @@ void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
                std::clamp<int64_t>(
                    layout.staticExtent(layout.numLoops() - 1).value_or(4), 2,
                    4)))
-    return;
+    return false;
   add(purpose, when, layout, schedule);
+  return true;
+}
+
+void BlockPlanner::addSquaresForFewRows(const Schedule &schedule) {
+  addSquares("for a few rows",
+             b.lessEqual(layout.extents[schedule.rowLoop.value_or(0)],
+                         b.index(kFewRows)),
+             schedule, kFewRows);
 }
 
 /// Unrolling beats blocks whose strips are short, or whose rows share nothing.
@@ -410,9 +429,9 @@ std::optional<Schedule> BlockPlanner::scheduleEpilogue(const SplitStep &split,
       !layout.nest.finish.accumulatorIn ||
       !liesAcross(layout.writes[0], axes.vector, rowLoop))
     return std::nullopt;
-  Stream sums = contiguousStream(b, split.epilogue.finish.reads.back(),
-                                 layout.writes[0].base, axes.vector,
-                                 layout.numLoops());
+  Stream sums =
+      contiguousStream(b, split.epilogue.finish.reads.back(),
+                       layout.writes[0].base, axes.vector, layout.numLoops());
   sums.strides[rowLoop] = b.index(kFarBytes);
   std::optional<Schedule> schedule =
       reschedule(epilogueLayout(layout, split, sums), {rowLoop, {}});
@@ -487,6 +506,8 @@ void BlockPlanner::run(Schedule schedule, WeightPacker *weights) {
   if (schedule.rowLoop && machine.specializes &&
       layout.staticExtent(layout.numLoops() - 1) != 0) {
     unsigned rows = *schedule.rowLoop, columns = schedule.vectors.loop;
+    if (machine.hasQuickSegments)
+      addSquaresForFewRows(schedule);
     if (machine.isInOrder)
       addLongStrips(schedule, rows);
     bool isOneBlock =
@@ -495,10 +516,8 @@ void BlockPlanner::run(Schedule schedule, WeightPacker *weights) {
     std::shared_ptr<SplitStep> parts = split({columns, rows}, isOneBlock);
     if (!parts || !convertsSlowly(*parts, columns))
       addFewColumns(columns, rows);
-    if (!machine.hasStridedAccess || machine.hasQuickSegments)
-      addSquares("for a few rows",
-                 b.lessEqual(layout.extents[rows], b.index(kFewRows)), schedule,
-                 kFewRows);
+    if (!machine.hasStridedAccess)
+      addSquaresForFewRows(schedule);
     if (parts && addBlocked("", always(), schedule, parts))
       return;
   }

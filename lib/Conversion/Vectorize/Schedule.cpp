@@ -141,7 +141,8 @@ costOfProduct(const Layout &layout, const VectorMachine &machine, unsigned loop,
   for (const Stream &stream :
        llvm::concat<const Stream>(layout.start, layout.finish, layout.writes))
     if (stream.spacing(loop) == Spacing::Strided)
-      cost += (hasSquares ? kTransposed : kScattered) / extent(layout.numParallel);
+      cost +=
+          (hasSquares ? kTransposed : kScattered) / extent(layout.numParallel);
   auto lanes = static_cast<double>(machine.registerBits) / 8 /
                static_cast<double>(bytesOf(layout.nest.accumulatorType()));
   return cost * std::ceil(extent(loop) / lanes) * lanes / extent(loop);

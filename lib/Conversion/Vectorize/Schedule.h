@@ -48,7 +48,8 @@ struct Schedule {
   SmallVector<WholeLanes, 2> wholeLanes;
   /// Whether `vectors` are the first of those, and the sum has one block.
   bool staysInRegisters = false;
-  /// For the lane order across rows: those of its 64 lanes that may have a term.
+  /// For the lane order across rows: those of its 64 lanes that may have a
+  /// term.
   int64_t lanesInUse = kLanes;
 };
 

@@ -16,6 +16,36 @@ static int64_t bytesOfLane(const Schedule &schedule) {
   return std::min(kVectorBytes, kBufferBytes / schedule.lanesInUse);
 }
 
+/// Hands on the terms that segments can load, and returns how many those are.
+static Value
+takeInSegments(ScalarBuilder &b, const Layout &layout, const Schedule &schedule,
+               Values indices, Value vl,
+               function_ref<void(Strip &, Value lane, Value term)> take) {
+  Value done = b.index(0), terms = layout.extents.back();
+  Value zero = b.zero(layout.nest.accumulatorType());
+  for (unsigned count = schedule.unroll; count > 1; --count) {
+    Value step = b.index(count),
+          end = b.sub(terms, b.rem(b.sub(terms, done), step));
+    b.forLoop(std::exchange(done, end), end, step, [&](Value first) {
+      std::unique_ptr<Strip> strip = schedule.vectors.strip(b, vl);
+      indices.back() = first;
+      Values addresses =
+          llvm::map_to_vector(layout.step, [&](const Stream &read) {
+            return read.addressAt(b, indices);
+          });
+      Value lane = first;
+      for (const Values &elements : strip->loadSteps(
+               layout.step, addresses, layout.numParallel, count)) {
+        Values sums = strip->run(
+            layout.nest.step, [&](size_t i) { return elements[i]; }, zero);
+        take(*strip, lane, strip->broadcast(sums[0]));
+        lane = b.add(lane, b.index(1));
+      }
+    });
+  }
+  return done;
+}
+
 static void sumRows(ScalarBuilder &b, const Layout &layout,
                     const Schedule &schedule, Values indices, Value vl,
                     Value lanes) {
@@ -38,7 +68,13 @@ static void sumRows(ScalarBuilder &b, const Layout &layout,
     return strip->broadcastAll(
         strip->runAt(layout.nest.step, layout.step, indices, before));
   };
-  b.forLoop(b.index(0), used, one, [&](Value lane) {
+  Value done = b.index(0);
+  if (schedule.stepsInSquares)
+    done = takeInSegments(b, layout, schedule, indices, vl,
+                          [&](Strip &strip, Value lane, Value term) {
+                            strip.store(held, addressOf(lane), term);
+                          });
+  b.forLoop(done, used, one, [&](Value lane) {
     Values sums = addTerm(lane, zero);
     if (schedule.lanesInUse == kLanes)
       sums = b.forLoop(b.add(lane, b.index(kLanes)), terms, b.index(kLanes),
@@ -47,8 +83,7 @@ static void sumRows(ScalarBuilder &b, const Layout &layout,
   });
   indices.back() = nullptr;
   repeatWhileAtLeast(
-      b, one, {b.index(schedule.lanesInUse / 2), used},
-      [&](ValueRange level) {
+      b, one, {b.index(schedule.lanesInUse / 2), used}, [&](ValueRange level) {
         Value half = level[0], present = level[1];
         b.forLoop(half, present, one, [&](Value high) {
           std::unique_ptr<Strip> strip = vectors.strip(b, vl);

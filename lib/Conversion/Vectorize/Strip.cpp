@@ -26,6 +26,14 @@ Value cpu::loadScalar(ScalarBuilder &b, const Stream &stream, Value address) {
              : address;
 }
 
+Values Strip::loadSegments(const Stream &stream, Value address,
+                           unsigned count) {
+  return llvm::map_to_vector(llvm::seq<int64_t>(count), [&](int64_t i) {
+    return load(stream, offsetBy(b, address,
+                                 b.index(i * bytesOf(stream.elementType()))));
+  });
+}
+
 Operation *Strip::cloneScalar(Operation *op, IRMapping &known) {
   for (Value operand : op->getOperands())
     if (Operation *source = operand.getDefiningOp();
@@ -93,6 +101,22 @@ Values Strip::runAt(const Stage &stage, ArrayRef<Stream> reads,
       stage,
       [&](size_t i) { return load(reads[i], reads[i].addressAt(b, indices)); },
       accumulators);
+}
+
+SmallVector<Values> Strip::loadSteps(ArrayRef<Stream> reads,
+                                     ValueRange addresses, unsigned loop,
+                                     unsigned count) {
+  SmallVector<Values> steps(count);
+  for (auto [read, address] : llvm::zip(reads, addresses)) {
+    Values fields;
+    if (count > 1 && liesAcross(read, vectors.loop, loop))
+      fields = loadSegments(read, address, count);
+    for (auto i = static_cast<int64_t>(fields.size()); i < count; ++i)
+      fields.push_back(load(read, read.advance(b, address, loop, b.index(i))));
+    for (auto [elements, field] : llvm::zip(steps, fields))
+      elements.push_back(field);
+  }
+  return steps;
 }
 
 Values Strip::combine(const Combiner &combiner, ValueRange low,

@@ -42,6 +42,9 @@ public:
   /// Neither touches memory past the `vl` elements.
   virtual Value load(const Stream &stream, Value address) = 0;
   virtual void store(const Stream &stream, Value address, Value value) = 0;
+  /// The vectors at `address`, and at each of the next `count` - 1 elements.
+  virtual Values loadSegments(const Stream &stream, Value address,
+                              unsigned count);
   virtual Value broadcast(Value value) = 0;
   virtual Value add(Value lhs, Value rhs) = 0;
 
@@ -52,6 +55,10 @@ public:
   /// The same, with the elements of `reads` at these indices of the loops.
   Values runAt(const Stage &stage, ArrayRef<Stream> reads,
                ArrayRef<Value> indices, ValueRange accumulators = {});
+  /// For each of `count` iterations of `loop` from `addresses`, the elements of
+  /// `reads`. One that lies across the lanes takes a single load.
+  SmallVector<Values> loadSteps(ArrayRef<Stream> reads, ValueRange addresses,
+                                unsigned loop, unsigned count);
   /// As Combiner::combine, lane by lane.
   Values combine(const Combiner &combiner, ValueRange low, ValueRange high);
   Values broadcastAll(ValueRange values);

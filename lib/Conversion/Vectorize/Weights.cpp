@@ -140,10 +140,10 @@ static ElementsAttr inPanels(ElementsAttr weights, const Layout &layout,
   AsmResourceBlob data = allocateArray(type);
   char *next = data.getMutableData().data();
   for (int64_t piece : llvm::seq(pieces.count))
-  for (int64_t first = 0; first < columns; first += width)
-    next = copyStrided(next, &source[startOf(piece) + first * across], size,
-                       {depth, std::min(width, columns - first)},
-                       {down / size, across / size});
+    for (int64_t first = 0; first < columns; first += width)
+      next = copyStrided(next, &source[startOf(piece) + first * across], size,
+                         {depth, std::min(width, columns - first)},
+                         {down / size, across / size});
   return createArray(type, std::move(data));
 }
 

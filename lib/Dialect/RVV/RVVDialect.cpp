@@ -54,8 +54,9 @@ std::optional<Instruction> Instruction::named(StringRef name) {
       .Cases({"vredsum", "vredmax", "vredmaxu", "vredmin", "vredminu",
               "vredand", "vredor", "vredxor", "vfredmax", "vfredmin"},
              form(2, Tail::Passthrough))
-      .Cases({"vfadd", "vfsub", "vfrsub", "vfmul", "vfdiv", "vfrdiv", "vfwadd.w"},
-             form(2, Tail::Passthrough, Rounding::Float))
+      .Cases(
+          {"vfadd", "vfsub", "vfrsub", "vfmul", "vfdiv", "vfrdiv", "vfwadd.w"},
+          form(2, Tail::Passthrough, Rounding::Float))
       .Case("vnclipu", form(2, Tail::Passthrough, Rounding::FixedPoint))
       .Cases({"vmseq",  "vmsne",  "vmslt", "vmsltu", "vmsle", "vmsleu",
               "vmsgt",  "vmsgtu", "vmsge", "vmsgeu", "vmfeq", "vmfne",

@@ -81,8 +81,8 @@ bool Separator::add(cf::AssertOp check, cf::AssertOp &firstOfRound) {
     firstOfRound = check;
     rounds.emplace_back();
   }
-  SmallVector<unsigned> loops = llvm::filter_to_vector(
-      llvm::seq(nest.numLoops()), [&](unsigned loop) {
+  SmallVector<unsigned> loops =
+      llvm::filter_to_vector(llvm::seq(nest.numLoops()), [&](unsigned loop) {
         return llvm::any_of(stage.reads, [&](const Access &read) {
           return sources.contains(read.element) &&
                  read.map.isFunctionOfDim(loop);
@@ -102,15 +102,17 @@ bool Separator::read() {
   int64_t iterations = 1;
   for (unsigned loop : llvm::seq(nest.numLoops())) {
     int64_t extent = nest.staticExtent(loop);
-    iterations = std::min(kFewestIterations,
-                          iterations * (ShapedType::isDynamic(extent)
-                                            ? kFewestIterations
-                                            : std::min(extent, kFewestIterations)));
+    iterations =
+        std::min(kFewestIterations,
+                 iterations * (ShapedType::isDynamic(extent)
+                                   ? kFewestIterations
+                                   : std::min(extent, kFewestIterations)));
   }
   if (iterations < kFewestIterations || !op.hasPureBufferSemantics() ||
-      op->hasAttr(kAtomicAttr) || llvm::any_of(op->getOperands(), [](Value each) {
-        return each.getDefiningOp<WindowOp>();
-      }))
+      op->hasAttr(kAtomicAttr) ||
+      llvm::any_of(
+          op->getOperands(),
+          [](Value each) { return each.getDefiningOp<WindowOp>(); }))
     return false;
   cf::AssertOp firstOfRound;
   return llvm::all_of(stage.computation(),
@@ -158,18 +160,23 @@ Value Separator::emit(const Test &test, Value flag) {
 
   // A loop that only indices depend on takes its extent from a view of the
   // flag.
-  Nest all{0, loops.getNumDims(), /*laneOrder=*/false,
-           start.stage(), step.stage(), finish.stage()};
+  Nest all{0,
+           loops.getNumDims(),
+           /*laneOrder=*/false,
+           start.stage(),
+           step.stage(),
+           finish.stage()};
   for (unsigned position : llvm::seq(all.numReduction)) {
     if (all.extentSource(position).first)
       continue;
     Value extent =
         count == 0 ? b.index(1) : createExtent(b, nest, test.loops[position]);
-    step.read(b.make<memref::ReinterpretCastOp>(
-                  flag, OpFoldResult(b.getIndexAttr(0)),
-                  ArrayRef{getAsOpFoldResult(extent)},
-                  ArrayRef{OpFoldResult(b.getIndexAttr(0))}),
-              b.getMultiDimIdentityMap(all.numReduction).getSliceMap(position, 1));
+    step.read(
+        b.make<memref::ReinterpretCastOp>(
+            flag, OpFoldResult(b.getIndexAttr(0)),
+            ArrayRef{getAsOpFoldResult(extent)},
+            ArrayRef{OpFoldResult(b.getIndexAttr(0))}),
+        b.getMultiDimIdentityMap(all.numReduction).getSliceMap(position, 1));
   }
   all.step = step.stage();
   all.create(b, b.getLoc());

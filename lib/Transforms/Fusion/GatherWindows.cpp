@@ -3,12 +3,14 @@
 // reduction loops, and it takes the matmul's path:
 //
 //   for each block of rows of pixels
+//     pad the block's part of the image
 //     windows[c, kh, kw, y, x] = image[c, y + kh, x + kw]
 //     out[f, (y, x)] = sum over (c, kh, kw) of weights[f, ...] * windows[...]
 
 #include "tile/Transforms/Passes.h"
 
 #include "../Support/Slices.h"
+#include "Padding.h"
 #include "Planes.h"
 #include "WidenWindows.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -44,6 +46,7 @@ public:
 
 private:
   bool slides(const Access &read) const;
+  void readPadding();
   void emitBlock(ArrayRef<LoopRange> ranges);
 
   Operation *op;
@@ -54,6 +57,8 @@ private:
   /// last `numPixelLoops` are neighbours there, and leave the weights alone.
   SmallVector<unsigned> loops;
   size_t numPixelLoops = 0;
+  /// If each block pads its own part of the image.
+  std::optional<Padding> padding;
 };
 
 } // namespace
@@ -105,9 +110,24 @@ bool Convolution::read() {
   }
   return filters >= kFewestFilters && numPixelLoops != 0 &&
          llvm::all_of(llvm::seq(nest.numLoops()), [&](unsigned loop) {
-           return nest.staticExtent(loop) > 0 || (loop < nest.numParallel &&
-                                         ShapedType::isDynamic(nest.staticExtent(loop)));
+           return nest.staticExtent(loop) > 0 ||
+                  (loop < nest.numParallel &&
+                   ShapedType::isDynamic(nest.staticExtent(loop)));
          });
+}
+
+/// A block then reads the image after earlier ones have written their outputs.
+void Convolution::readPadding() {
+  padding = Padding::of(op, nest, *image);
+  auto overwrites = [&](const Access &write) {
+    return mayBeOneArray(padding->source, write.array);
+  };
+  auto descends = [&](AffineExpr index) {
+    return *llvm::min_element(*linearCoefficients(index, nest.numLoops())) < 0;
+  };
+  if (padding && (llvm::any_of(nest.finish.writes, overwrites) ||
+                  llvm::any_of(image->map.getResults(), descends)))
+    padding.reset();
 }
 
 void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
@@ -124,20 +144,17 @@ void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
   Shape shape;
   SmallVector<AffineExpr> copied(nest.numLoops(), b.getAffineConstantExpr(0));
   for (unsigned loop : order) {
-    const LoopRange *range = llvm::find_if(
-        ranges, [&](const LoopRange &each) { return each.loop == loop; });
     copied[loop] = b.getAffineDimExpr(shape.size());
-    shape.push_back(range == ranges.end()
-                        ? nest.staticExtent(loop)
-                        : getConstantIntValue(range->length).value_or(1));
+    shape.push_back(lengthOf(nest, loop, ranges));
   }
   auto windows =
       b.make<memref::AllocOp>(MemRefType::get(shape, image->element.getType()));
+  Value part = padding ? padding->createPart(b, nest, *image, ranges)
+                       : sliceOf(b, *image, ranges);
   StageBuilder stage(b.getContext(), b.getLoc());
   stage.write(windows, b.getMultiDimIdentityMap(shape.size()),
-              stage.read(sliceOf(b, *image, ranges),
-                         image->map.compose(AffineMap::get(
-                             shape.size(), 0, copied, b.getContext()))));
+              stage.read(part, image->map.compose(AffineMap::get(
+                                   shape.size(), 0, copied, b.getContext()))));
   Nest copy;
   copy.numParallel = shape.size();
   copy.finish = stage.stage();
@@ -157,7 +174,13 @@ void Convolution::rewrite(bool mayUseGrid) {
     bytes *= nest.staticExtent(loop);
   // The inner pixel loops are whole, one is cut, and those outside go one by
   // one.
-  int64_t pixels = std::max(kBlockBytes / bytes, kFewestPixels), size = 1;
+  int64_t all = 1;
+  for (unsigned loop : ArrayRef(loops).take_back(numPixelLoops))
+    all *= nest.staticExtent(loop);
+  // Threads are better off with more blocks, if there can be enough.
+  int64_t fewest = mayUseGrid && all >= 4 * kFewestPixels ? kFewestPixels / 4
+                                                          : kFewestPixels;
+  int64_t pixels = std::max(kBlockBytes / bytes, fewest), size = 1;
   ArrayRef<unsigned> outer = loops;
   for (size_t left = numPixelLoops; left > 0; --left) {
     int64_t extent = nest.staticExtent(outer.back());
@@ -172,6 +195,7 @@ void Convolution::rewrite(bool mayUseGrid) {
     emitBlock({});
     return op->erase();
   }
+  readPadding();
   Values extents, sizes(outer.size(), b.index(1));
   sizes.back() = b.index(size);
   for (unsigned loop : outer)
@@ -190,6 +214,8 @@ void Convolution::rewrite(bool mayUseGrid) {
         emitBlock(ranges);
       });
   op->erase();
+  if (padding)
+    padding->erase();
 }
 
 namespace {

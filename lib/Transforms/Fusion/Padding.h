@@ -3,16 +3,20 @@
 #ifndef TILE_LIB_TRANSFORMS_FUSION_PADDING_H
 #define TILE_LIB_TRANSFORMS_FUSION_PADDING_H
 
-#include "tile/Dialect/Tile/Nest.h"
-#include "tile/Transforms/Scalars.h"
+#include "../Support/Slices.h"
 
 namespace tile {
 
 struct Padding {
-  /// Null unless `reader` could read the source instead, so far as the ops
-  /// before it go. Its own writes are for the caller to judge.
-  static std::optional<Padding> of(Value buffer, Operation *reader);
+  /// Null unless `reader` could take the source for `read` instead, so far as
+  /// the ops before it go. Its own writes are for the caller to judge.
+  static std::optional<Padding> of(Operation *reader, const Nest &nest,
+                                   const Access &read);
 
+  /// Pads only what `read` takes in those iterations, whose lengths are static,
+  /// and counts from their first. Its indices have no negative term.
+  Value createPart(ScalarBuilder &b, const Nest &nest, const Access &read,
+                   ArrayRef<LoopRange> ranges) const;
   /// Removes the copy, once nothing reads it.
   void erase() const;
 
@@ -26,7 +30,7 @@ struct Padding {
 };
 
 /// Whether a call may pass one array for the two: they have one root, or are
-/// an argument and a result.
+/// an argument and a result of one type.
 bool mayBeOneArray(Value lhs, Value rhs);
 
 } // namespace tile

@@ -1,6 +1,6 @@
-// A padded copy of a whole image costs as much as the depthwise convolution that
-// reads it. So only a block of planes is padded, in a buffer that stays in the
-// cache and keeps its border from one block to the next:
+// A padded copy of a whole image costs as much as the depthwise convolution
+// that reads it. So only a block of planes is padded, in a buffer that stays in
+// the cache and keeps its border from one block to the next:
 //
 //   fill planes with the border
 //   for each block of channels
@@ -102,18 +102,14 @@ std::optional<Sliding> Planes::readSliding(size_t fromLast) {
 
 /// A block is read before it is written, so a result may be the very image.
 bool Planes::readPadding() {
-  padding = Padding::of(image->array, op);
-  if (!padding || llvm::count_if(nest.accesses(), [&](const Access *access) {
-                    return access->array == image->array;
-                  }) != 1)
+  padding = Padding::of(op, nest, *image);
+  if (!padding)
     return false;
   Value source = padding->source;
   ArrayRef<int64_t> shape = shapeOf(source.getType());
-  if (std::min(shape.back(), shape.end()[-2]) <= 0)
+  if (std::min(shape.back(), shape.end()[-2]) <= 0 ||
+      shape.drop_back(2) != shapeOf(image->array.getType()).drop_back(2))
     return false;
-  for (int64_t dim : llvm::seq<int64_t>(loops.size()))
-    if (traceExtent(source, dim) != traceExtent(image->array, dim))
-      return false;
   for (const Access &write : nest.finish.writes)
     if (mayBeOneArray(source, write.array) &&
         (rootOf(source) != source || rootOf(write.array) != write.array ||
@@ -157,7 +153,8 @@ void Planes::emitBlock(ArrayRef<LoopRange> ranges, Value planes,
       b, {padding ? padding->source : image->array, image->map, {}}, ranges);
   if (pools)
     return poolSeparately(
-        b, {nest, ranges, down, across, part, padding ? padding->border : nullptr},
+        b,
+        {nest, ranges, down, across, part, padding ? padding->border : nullptr},
         planes, scansForNaNs);
   b.make<memref::CopyOp>(part, viewOfPlanes(b, planes, down.low, down.size, 1,
                                             across.low, across.size));
@@ -172,9 +169,9 @@ void Planes::rewrite(bool mayUseGrid, bool scansForNaNs) {
   int64_t size = greatestDivisor(
       channels, (pools ? 2 : 1) * kBlockBytes /
                     (down.size * across.size * storedBytes(element)));
-  int64_t part =
-      mayUseGrid ? channels / greatestDivisor(channels / size, kGridParts)
-                 : channels;
+  int64_t part = mayUseGrid
+                     ? channels / greatestDivisor(channels / size, kGridParts)
+                     : channels;
   Shape shape(loops.size(), 1);
   shape.back() = size;
   llvm::append_range(shape, shapeOf(image->array.getType()).take_back(2));

@@ -63,7 +63,8 @@ private:
 
 Value Pooler::join(OpBuilder &inside, Values terms) const {
   ScalarBuilder each(b.getLoc(), inside);
-  // A pooling mostly starts from the infinity that never wins, and pads with it.
+  // A pooling mostly starts from the infinity that never wins, and pads with
+  // it.
   auto neverWins = [&](Value term) {
     return (isa<arith::MaximumFOp>(update) &&
             matchPattern(term, m_NegInfFloat())) ||
@@ -162,9 +163,9 @@ void Pooler::emit() {
     terms.push_back(finish.read(part, nest.finish.writes.front().map));
   }
   finish.append(nest.finish, join(finish.builder(), terms));
-  createSlice(b,
-              {nest.numParallel, 0, /*laneOrder=*/false, {}, {}, finish.stage()},
-              block.ranges, own);
+  createSlice(
+      b, {nest.numParallel, 0, /*laneOrder=*/false, {}, {}, finish.stage()},
+      block.ranges, own);
 }
 
 /// A sum of squares is a NaN only if one of its terms is.

@@ -19,7 +19,8 @@ bool rows::isProduct(const Member &member) {
   const Nest &nest = member.nest;
   // Weights are packed whole, even for one row.
   if (!nest.laneOrder && llvm::any_of(nest.step.reads, [](const Access &read) {
-        return read.isArray() && read.array.getDefiningOp<memref::GetGlobalOp>();
+        return read.isArray() &&
+               read.array.getDefiningOp<memref::GetGlobalOp>();
       }))
     return true;
   return nest.reduces() &&

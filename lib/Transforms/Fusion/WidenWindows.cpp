@@ -71,13 +71,14 @@ bool Widener::read() {
   along = cast<AffineDimExpr>(pixel.back()).getPosition();
   int64_t steps = 1;
   for (unsigned loop : llvm::seq(nest.numParallel, nest.numLoops()))
-    steps =
-        std::min(steps * std::clamp<int64_t>(nest.staticExtent(loop), 0, kFewestSteps),
-                 kFewestSteps);
+    steps = std::min(
+        steps * std::clamp<int64_t>(nest.staticExtent(loop), 0, kFewestSteps),
+        kFewestSteps);
   auto moving = llvm::make_filter_range(
       nest.step.reads, [&](const Access &read) { return moves(read); });
-  if (steps < kFewestSteps || nest.staticExtent(down) < 2 || nest.staticExtent(along) < 2 ||
-      nest.staticExtent(along) > kWidestRow || !llvm::hasSingleElement(moving) ||
+  if (steps < kFewestSteps || nest.staticExtent(down) < 2 ||
+      nest.staticExtent(along) < 2 || nest.staticExtent(along) > kWidestRow ||
+      !llvm::hasSingleElement(moving) ||
       llvm::any_of(nest.start.reads,
                    [&](const Access &read) { return moves(read); }) ||
       !llvm::all_of(nest.step.computation(),
@@ -108,8 +109,8 @@ void Widener::rewrite() {
     extents.push_back(getAsOpFoldResult(createExtent(b, nest, loop)));
   }
   extents.append(
-      {b.getIndexAttr(1),
-       b.getIndexAttr((nest.staticExtent(down) - 1) * width + nest.staticExtent(along))});
+      {b.getIndexAttr(1), b.getIndexAttr((nest.staticExtent(down) - 1) * width +
+                                         nest.staticExtent(along))});
   Value wide = b.make<memref::AllocOp>(extents, nest.accumulatorType());
   order.append({down, along});
   AffineMap all =

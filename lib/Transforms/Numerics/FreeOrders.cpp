@@ -224,8 +224,8 @@ Values Reorderer::identity(ScalarBuilder &inside) const {
     return llvm::map_to_vector(updates, [&](const Update &each) {
       return identityOf(inside, each.op);
     });
-  Values values(2, inside.integer(placeType(),
-                                  llvm::maxIntN(placeType().getWidth())));
+  Values values(
+      2, inside.integer(placeType(), llvm::maxIntN(placeType().getWidth())));
   Type type = updates[best].term.getType();
   unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
   values[best] = isa<FloatType>(type)
@@ -264,8 +264,8 @@ Values Reorderer::replay(ScalarBuilder &inside, StageBuilder &stage,
         nullptr,
         b.getMultiDimIdentityMap(source.numParallel).getSliceMap(loop, 1)));
   return inside.forLoop(
-      inside.index(0), createExtent(b, source, source.numParallel), inside.index(1),
-      starts, [&](Value k, ValueRange held) {
+      inside.index(0), createExtent(b, source, source.numParallel),
+      inside.index(1), starts, [&](Value k, ValueRange held) {
         loops.push_back(k);
         Values elements;
         for (const Access &read : source.step.reads) {

@@ -92,9 +92,7 @@ public:
   void run();
 
 private:
-  Value extentOf(unsigned loop) {
-    return createExtent(b, nest, loop);
-  }
+  Value extentOf(unsigned loop) { return createExtent(b, nest, loop); }
   void write(Value buffer,
              function_ref<Value(ScalarBuilder &, StageBuilder &)> element);
   Values readGroup(Value factor, StageBuilder &step);

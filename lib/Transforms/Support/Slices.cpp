@@ -22,6 +22,20 @@ static Value strideOf(ScalarBuilder &b, const Access &access,
   return sum;
 }
 
+const LoopRange *tile::findRange(ArrayRef<LoopRange> ranges, unsigned loop) {
+  const LoopRange *range = llvm::find_if(
+      ranges, [&](const LoopRange &each) { return each.loop == loop; });
+  return range == ranges.end() ? nullptr : range;
+}
+
+int64_t tile::lengthOf(const Nest &nest, unsigned loop,
+                       ArrayRef<LoopRange> ranges) {
+  const LoopRange *range = findRange(ranges, loop);
+  return range
+             ? getConstantIntValue(range->length).value_or(ShapedType::kDynamic)
+             : nest.staticExtent(loop);
+}
+
 bool tile::canRunInSlices(Operation *op) {
   auto isPlain = [](Value operand) {
     auto buffer = dyn_cast<MemRefType>(operand.getType());
@@ -84,8 +98,9 @@ void tile::shiftIndices(Operation *op, unsigned loop, Value begin) {
   });
 }
 
-Operation *tile::createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
-                       const DenseMap<Value, Value> &own) {
+Operation *tile::createSlice(ScalarBuilder &b, Nest nest,
+                             ArrayRef<LoopRange> ranges,
+                             const DenseMap<Value, Value> &own) {
   DenseMap<std::pair<Value, AffineMap>, Value> slices;
   for (Access &access :
        llvm::concat<Access>(nest.start.reads, nest.step.reads,

@@ -14,6 +14,12 @@ struct LoopRange {
   Value begin, length;
 };
 
+/// Null if `loop` has none.
+const LoopRange *findRange(ArrayRef<LoopRange> ranges, unsigned loop);
+
+/// The iterations of `loop`, in its range if it has one. May be dynamic.
+int64_t lengthOf(const Nest &nest, unsigned loop, ArrayRef<LoopRange> ranges);
+
 /// Whether a nest has only strided buffers and scalars for operands, touches
 /// memory only through them, and cannot fail.
 bool canRunInSlices(Operation *op);
@@ -24,8 +30,9 @@ Value sliceOf(ScalarBuilder &b, const Access &access,
 
 /// Builds `nest` for those iterations. An array that is a key of `own` is
 /// replaced by its value, which holds just their part.
-Operation *createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
-                 const DenseMap<Value, Value> &own = DenseMap<Value, Value>());
+Operation *
+createSlice(ScalarBuilder &b, Nest nest, ArrayRef<LoopRange> ranges,
+            const DenseMap<Value, Value> &own = DenseMap<Value, Value>());
 
 /// Runs `body` on each block of `sizes` iterations of the loops, in a grid if
 /// `isGrid`. Static extents give static lengths, so a short block has its own

@@ -2,7 +2,8 @@
 // while compiling. So they are cut into pieces of one size, each packed alone:
 //
 //   forall piece, block of rows
-//     out[rows, piece * 64 + j] = sum over k of x[rows, k] * w[k, piece * 64 + j]
+//     out[rows, piece * 64 + j] = sum over k of x[rows, k] * w[k, piece * 64 +
+//     j]
 
 #include "tile/Transforms/Passes.h"
 
@@ -111,8 +112,10 @@ bool Splitter::read() {
   if (columns == 0 || columns > kFewestBytes || !readDimension() ||
       (rowLoop && nest.staticExtent(*rowLoop) >= kAmpleRows))
     return false;
-  int64_t unit = llvm::divideCeilSigned(kColumns, static_cast<int64_t>(columns));
-  size = unit * llvm::divideCeilSigned(lengthOf(columnLoop), unit * kMostPieces);
+  int64_t unit =
+      llvm::divideCeilSigned(kColumns, static_cast<int64_t>(columns));
+  size =
+      unit * llvm::divideCeilSigned(lengthOf(columnLoop), unit * kMostPieces);
   return size < lengthOf(columnLoop);
 }
 
@@ -141,8 +144,9 @@ void Splitter::rewrite(int64_t threads) {
       rowLoop && blocks > 1) {
     extents.push_back(createExtent(b, nest, *rowLoop));
     std::optional<int64_t> rows = getConstantIntValue(extents.back());
-    blocks = rows ? greatestDivisor(*rows, std::min(blocks, *rows / kFewestRows))
-                  : blocks;
+    blocks = rows
+                 ? greatestDivisor(*rows, std::min(blocks, *rows / kFewestRows))
+                 : blocks;
     sizes.push_back(b.max(divideUp(b, extents.back(), blocks),
                           b.index(rows ? 1 : kFewestRows)));
   }
