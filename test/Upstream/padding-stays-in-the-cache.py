@@ -60,6 +60,7 @@ def check(name, image, window, *how, element="f32", **more):
 
 def check_in_place(name, image, window):
     source, _ = program(name, image, window, (1, 1), (1, 1), "0.0")
+    source = source.replace("tile.add %c, %c", "tile.add %c, %x")
     assert "tile.in_place = array<i64: 0, 0>" in kernels.tool("tile-opt", "--tile-to-buffers", source=source)
     x, w = kernels.random(rng, image), kernels.random(rng, window)
     (expected,), _ = kernels.run(source, [x, w], 1, "--target=reference")

@@ -24,6 +24,11 @@ SmallVector<int64_t> writtenArguments(func::FuncOp function);
 /// them as binding leaves them. A source file may hold any attributes at all.
 LogicalResult verifyInterfaceAttributes(func::FuncOp function);
 
+/// The C interface lets a result be the same array as an argument. This gives
+/// all the buffers that may be one array the same name.
+using Twins = DenseMap<Value, Value>;
+Twins twinsOf(func::FuncOp function);
+
 } // namespace tile
 
 #endif // TILE_TRANSFORMS_INTERFACE_H

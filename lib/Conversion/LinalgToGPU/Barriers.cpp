@@ -8,6 +8,7 @@
 #include "tile/Dialect/Tile/Marks.h"
 #include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Aliases.h"
+#include "tile/Transforms/Interface.h"
 
 using namespace tile;
 using namespace tile::nvvm;
@@ -21,6 +22,7 @@ using Touches = llvm::SmallDenseMap<Value, uint8_t, 8>;
 
 struct BarrierPlacer {
   const Registers &registerTiles;
+  Twins twins;
 
   Touches touchesOf(Operation *root) const;
   void visit(Block &block, Touches &pending) const;
@@ -57,6 +59,7 @@ Touches BarrierPlacer::touchesOf(Operation *root) const {
         continue;
       bool writes = structured ? structured.isDpsInit(&operand)
                                : isa<memref::StoreOp>(op);
+      buffer = twins.lookup_or(buffer, buffer);
       touches[isOrigin(buffer) ? buffer : Value()] |= !writes ? Read
                                                       : op->hasAttr(kAtomicAttr)
                                                           ? Atomic
@@ -93,7 +96,9 @@ void BarrierPlacer::visit(Block &block, Touches &pending) const {
 }
 
 void nvvm::insertBarriers(Block &body, const Registers &registerTiles) {
-  BarrierPlacer placer{registerTiles};
+  BarrierPlacer placer{
+      registerTiles,
+      twinsOf(body.getParent()->getParentOfType<func::FuncOp>())};
   // A block's next iteration reuses its temporaries, but nothing from outside.
   Touches pending = placer.touchesOf(body.getParentOp());
   for (auto &[buffer, how] : llvm::make_early_inc_range(pending))

@@ -33,6 +33,28 @@ SmallVector<int64_t> tile::writtenArguments(func::FuncOp function) {
   return written;
 }
 
+Twins tile::twinsOf(func::FuncOp function) {
+  Twins twins;
+  auto pairs = function->getAttrOfType<DenseI64ArrayAttr>(kInPlaceAttr);
+  auto signature = function->getAttrOfType<TypeAttr>(kSignatureAttr);
+  if (!pairs || !signature)
+    return twins;
+  // Twins have one type, and each group takes the name of its first argument.
+  auto arguments = function.getArguments();
+  size_t numInputs = cast<FunctionType>(signature.getValue()).getNumInputs();
+  DenseMap<Type, Value> names;
+  for (int64_t i = 1; i < pairs.size(); i += 2)
+    if (auto input = static_cast<size_t>(pairs[i]); input < arguments.size())
+      twins[arguments[input]] =
+          names.try_emplace(arguments[input].getType(), arguments[input])
+              .first->second;
+  for (Value result :
+       arguments.drop_front(std::min(numInputs, arguments.size())))
+    if (Value name = names.lookup(result.getType()))
+      twins[result] = name;
+  return twins;
+}
+
 static bool isBoundFormOf(FunctionType bound, FunctionType source) {
   SmallVector<Type> inputs, results;
   auto isValue = [](Type type) {

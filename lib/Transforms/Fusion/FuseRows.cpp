@@ -17,7 +17,6 @@
 #include "../Support/Slices.h"
 #include "RowChain.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "tile/Dialect/Tile/Marks.h"
 #include "tile/Transforms/Extents.h"
 #include "tile/Transforms/Views.h"
 
@@ -79,28 +78,6 @@ static void fuseChains(ArrayRef<Member> run, const Twins &twins,
     if (outcome != Fused::Always && stretch.size() > 1)
       fuse(rows);
   }
-}
-
-static Twins twinsOf(func::FuncOp function) {
-  Twins twins;
-  auto pairs = function->getAttrOfType<DenseI64ArrayAttr>(kInPlaceAttr);
-  auto signature = function->getAttrOfType<TypeAttr>(kSignatureAttr);
-  if (!pairs || !signature)
-    return twins;
-  // Twins have one type, and each group takes the name of its first argument.
-  auto arguments = function.getArguments();
-  size_t numInputs = cast<FunctionType>(signature.getValue()).getNumInputs();
-  DenseMap<Type, Value> names;
-  for (int64_t i = 1; i < pairs.size(); i += 2)
-    if (auto input = static_cast<size_t>(pairs[i]); input < arguments.size())
-      twins[arguments[input]] =
-          names.try_emplace(arguments[input].getType(), arguments[input])
-              .first->second;
-  for (Value result :
-       arguments.drop_front(std::min(numInputs, arguments.size())))
-    if (Value name = names.lookup(result.getType()))
-      twins[result] = name;
-  return twins;
 }
 
 namespace {

@@ -11,14 +11,18 @@
 #include "tile/Dialect/Tile/TileOps.h"
 #include "tile/Transforms/Aliases.h"
 #include "tile/Transforms/Extents.h"
+#include "tile/Transforms/Interface.h"
 
 using namespace tile;
 
 bool tile::mayBeOneArray(Value lhs, Value rhs) {
   Value first = rootOf(lhs), second = rootOf(rhs);
+  if (!isa<BlockArgument>(first) || !isa<BlockArgument>(second))
+    return mayShareRoot(lhs, rhs);
+  Twins twins =
+      twinsOf(first.getParentRegion()->getParentOfType<func::FuncOp>());
   return mayShareRoot(lhs, rhs) ||
-         (isa<BlockArgument>(first) && isa<BlockArgument>(second) &&
-          first.getType() == second.getType());
+         twins.lookup_or(first, first) == twins.lookup_or(second, second);
 }
 
 /// The scalar that `op` writes to all of `buffer`, and to nothing else.

@@ -30,7 +30,7 @@ struct Padding {
 };
 
 /// Whether a call may pass one array for the two: they have one root, or are
-/// an argument and a result of one type.
+/// twins.
 bool mayBeOneArray(Value lhs, Value rhs);
 
 } // namespace tile

@@ -5,6 +5,7 @@
 #define TILE_LIB_TRANSFORMS_FUSION_ROWCHAIN_H
 
 #include "tile/Dialect/Tile/Nest.h"
+#include "tile/Transforms/Interface.h"
 #include "tile/Transforms/Scalars.h"
 
 namespace tile::rows {
@@ -25,9 +26,6 @@ struct Row {
   /// The dimension of each buffer that it runs along, or null for none.
   DenseMap<Value, std::optional<unsigned>> dims;
 };
-
-/// The C interface lets a result be the same array as an argument.
-using Twins = DenseMap<Value, Value>;
 
 class Chain {
 public:
