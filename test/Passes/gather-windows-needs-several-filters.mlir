@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --tile-gather-windows | FileCheck %s
 
 // CHECK-LABEL: func @filters(
-// CHECK: %[[WINDOWS:.*]] = memref.alloc() : memref<4x3x18xf32>
+// CHECK: %[[WINDOWS:.*]] = memref.alloc() : memref<1x4x3x18xf32>
 // CHECK: linalg.generic {{.*}} outs(%[[WINDOWS]] :
 // CHECK: tile.fused ins({{.*}}%[[WINDOWS]]
 func.func @filters(%x: memref<1x4x20xf32>, %w: memref<8x4x3xf32>, %y: memref<1x8x18xf32>) {

@@ -43,6 +43,7 @@ report = subprocess.run(
 assert "transposed in squares" in report, report
 check("conv_2d_nchw_fchw", (2, 3, 21, 39), (9, 3, 5, 5), (2, 9, 9, 18), stride=2, batch="?")
 check("conv_2d_nchw_fchw", (1, 10, 9, 9), (16, 10, 1, 1), (1, 16, 5, 5), stride=2, is_constant=False)
+check("conv_2d_nchw_fchw", (1, 2, 8, 38), (16, 2, 7, 3), (1, 16, 1, 12), stride=3)
 check("conv_2d_nhwc_fhwc", (3, 33, 18, 90), (17, 3, 3, 90), (3, 29, 14, 17), dilation=2)
 check("conv_2d_ngchw_gfchw", (1, 2, 4, 8, 9), (2, 8, 4, 3, 2), (1, 2, 8, 6, 8), is_constant=False)
 check("conv_1d_ncw_fcw", (1, 300, 403), (8, 300, 3), (1, 8, 401))

@@ -141,8 +141,10 @@ void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
   order.insert(endsWithPixels ? order.end() - numPixelLoops : order.end(),
                reduced.begin(), reduced.end());
 
-  Shape shape;
-  SmallVector<AffineExpr> copied(nest.numLoops(), b.getAffineConstantExpr(0));
+  // The loops of one iteration share the first dimension. Were they left out, a
+  // window's index could become one loop, which would have to span the image.
+  Shape shape{1};
+  SmallVector<AffineExpr> copied(nest.numLoops(), b.getAffineDimExpr(0));
   for (unsigned loop : order) {
     copied[loop] = b.getAffineDimExpr(shape.size());
     shape.push_back(lengthOf(nest, loop, ranges));
@@ -164,7 +166,8 @@ void Convolution::emitBlock(ArrayRef<LoopRange> ranges) {
   Access &read = product.step.reads[image - nest.step.reads.begin()];
   read.array = windows;
   read.map = AffineMap::getMultiDimMapWithTargets(nest.numLoops(), order,
-                                                  b.getContext());
+                                                  b.getContext())
+                 .insertResult(b.getAffineConstantExpr(0), 0);
   createSlice(b, product, ranges, {{windows, windows}});
 }
 
