@@ -65,6 +65,7 @@ tile_add_library(TileConversion LINKS TileTransforms SOURCES
   TileToLinalg/UpstreamProducts.cpp
   TileToUpstream/OnBuffers.cpp
   TileToUpstream/TileToUpstream.cpp
+  Vectorize/Axes.cpp
   Vectorize/Gather.cpp
   Vectorize/Lanes.cpp
   Vectorize/Loops.cpp

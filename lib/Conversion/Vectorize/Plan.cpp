@@ -2,9 +2,10 @@
 // its extents. Static extents fold the conditions, and so leave one form. A
 // dynamic bias add, for example, becomes:
 //
-//   if rows are short and there are many:  one long line, with the bias
-//   repeated else:                                  a loop of strips along each
-//   row
+//   if rows are short and there are many
+//     one long line, with the bias repeated
+//   else
+//     a loop of strips along each row
 
 #include "Plan.h"
 

@@ -7,6 +7,9 @@
 
 namespace tile::cpu {
 
+/// A longer body is bound by its arithmetic, and gains nothing by unrolling.
+constexpr size_t kMaxUnrolledBody = 12;
+
 /// Vectors that hold exactly all or half of the lane order's 64 lanes.
 struct WholeLanes {
   /// In their type, and on the core that they are for.
