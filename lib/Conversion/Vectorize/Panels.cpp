@@ -196,7 +196,11 @@ void PanelEmitter::forPanels(const Layout &band,
   if (!hasBands())
     return body(band, b.index(0));
   Value width = b.index(variant.panelWidth);
-  forPieces(band, columnLoop, width, [&](const Layout &panel, Value first) {
+  // Columns that are read where they lie need no cutting.
+  Value size = blocking.alignsBands
+                   ? b.select(blocking.alignsBands, blocking.bandWidth, width)
+                   : width;
+  forPieces(band, columnLoop, size, [&](const Layout &panel, Value first) {
     body(panel, b.div(first, width));
   });
 }
