@@ -35,9 +35,9 @@ create_venv() {
   [[ -x $build/venv/bin/pip ]] || /usr/bin/python3 -m venv "$build/venv"
 }
 
-# Usage: install_with_pip PROGRAM PIP_ARGUMENT...
+# Usage: install_with_pip END_OF_PATH PIP_ARGUMENT...
 install_with_pip() {
-  [[ -d $build/venv && -n $(find "$build/venv" -type f -name "$1" -print -quit) ]] && return
+  [[ -d $build/venv && -n $(find "$build/venv" -type f -path "*/$1" -print -quit) ]] && return
   echo "Installing $2 into $build/venv"
   create_venv
   "$build/venv/bin/pip" install --quiet "${@:2}"
@@ -64,8 +64,10 @@ install_python_dependencies() {
 
 # NVIDIA's own packages of them, for the tests that read SASS.
 install_cuda_assembler() {
-  command -v ptxas >/dev/null || install_with_pip ptxas 'nvidia-cuda-nvcc==13.0.*' --no-deps
-  command -v nvdisasm >/dev/null || install_with_pip nvdisasm 'nvidia-cuda-nvdisasm==13.*'
+  # PyTorch brings other copies, in a folder that the tests do not search.
+  local bin=nvidia/cu13/bin
+  command -v ptxas >/dev/null || install_with_pip "$bin/ptxas" 'nvidia-cuda-nvcc==13.0.*' --no-deps
+  command -v nvdisasm >/dev/null || install_with_pip "$bin/nvdisasm" 'nvidia-cuda-nvdisasm==13.*'
 }
 
 # Debian 12's OpenBLAS is older than today's processors, and would run slowly on them.

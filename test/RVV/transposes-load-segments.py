@@ -19,5 +19,5 @@ for element in ("i8", "f32", "i64"):
 
 for rows, depth, static in ((1, 43, True), (1, 3, True), (3, 43, False), (2, 2, False)):
     matmuls.check(rows, 70, depth, turned="b", static=static, targets=TARGETS[1:])
-for columns, depth, static in ((1, 43, False), (11, 6, False), (12, 43, True)):
+for columns, depth, static in ((1, 43, False), (11, 10, False), (12, 43, True)):
     matmuls.check(70, columns, depth, static=static, targets=TARGETS[1:])

@@ -56,6 +56,9 @@ def openblas() -> ctypes.CDLL:
     path = os.environ.get("TILE_OPENBLAS", "")
     if not Path(path).is_file():
         raise Failure("cannot find OpenBLAS; `tools/dev bench` installs it")
+    # These would hold OpenBLAS to an older processor's kernels, and flatter Tile.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
     return ctypes.CDLL(path)
 
 

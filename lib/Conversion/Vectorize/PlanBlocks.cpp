@@ -67,7 +67,7 @@ private:
   void addEmpty(Schedule schedule);
   void addLongStrips(const Schedule &blocks, unsigned rowLoop);
   void addFewColumns(unsigned columnLoop, unsigned rowLoop);
-  bool addSquares(StringRef purpose, Value when, Schedule schedule,
+  void addSquares(StringRef purpose, Value when, Schedule schedule,
                   unsigned mostRows);
   void addSquaresForFewRows(const Schedule &schedule);
   bool addUnrolled(const Schedule &blocks);
@@ -154,12 +154,12 @@ void BlockPlanner::addFewColumns(unsigned columnLoop, unsigned rowLoop) {
     return;
   Value columns = layout.extents[columnLoop], rows = layout.extents[rowLoop];
   Value isTall = atLeast(rows, kRowsPerPass);
-  if (machine.hasQuickSegments &&
-      addSquares(purpose,
-                 b.both(atLeast(rows, 2 * kRowsPerPass),
-                        b.lessEqual(columns, b.index(kSegmentColumns))),
-                 *schedule, machine.maxRows))
-    return;
+  if (machine.hasQuickSegments)
+    addSquares(purpose,
+               b.both(b.both(atLeast(rows, 2 * kRowsPerPass),
+                             atLeast(layout.extents.back(), kShortLine)),
+                      b.lessEqual(columns, b.index(kSegmentColumns))),
+               *schedule, machine.maxRows);
   if (layout.staticExtent(columnLoop))
     return;
   if (machine.hasStridedAccess) {
@@ -181,7 +181,7 @@ void BlockPlanner::addFewColumns(unsigned columnLoop, unsigned rowLoop) {
 
 /// If what the rows share lies along the steps, few rows transpose it in
 /// registers: a copy would cost as much as their arithmetic.
-bool BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
+void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
                               unsigned mostRows) {
   unsigned along = schedule.vectors.loop;
   auto isAcross = [&](const Stream &read) {
@@ -193,7 +193,7 @@ bool BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
                (!isAcross(read) ||
                 read.spacing(schedule.rowLoop) != Spacing::Invariant);
       }))
-    return false;
+    return;
   if (!schedule.rowLoop || layout.staticExtent(*schedule.rowLoop)) {
     schedule.edgeRows = schedule.rows;
   } else {
@@ -208,9 +208,8 @@ bool BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
                std::clamp<int64_t>(
                    layout.staticExtent(layout.numLoops() - 1).value_or(4), 2,
                    4)))
-    return false;
+    return;
   add(purpose, when, layout, schedule);
-  return true;
 }
 
 void BlockPlanner::addSquaresForFewRows(const Schedule &schedule) {
