@@ -8,7 +8,8 @@ import numpy as np
 SOURCE = """
 !m = tensor<ROWSxTERMSxT>
 !column = tensor<ROWSx1xT>
-func.func @f(%given: GIVEN, %row: tensor<TERMSxT>) -> (!column, !column, !m, tensor<ROWSxi64>, tensor<ROWSxT>) {
+func.func @f(%given: GIVEN, %row: tensor<TERMSxT>)
+    -> (!column, !column, !m, tensor<ROWSxi64>, tensor<ROWSxT>) {
   %x = FIRST
   %sum = tile.sum %x axis 1 keep : !m -> !column
   %squares = tile.dot %x, %x axis 1 keep : !m, !m -> !column

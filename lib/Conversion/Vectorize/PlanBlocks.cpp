@@ -201,7 +201,7 @@ void BlockPlanner::addSquares(StringRef purpose, Value when, Schedule schedule,
     schedule.edgeRows = {1};
   }
   if (!machine.hasSegments)
-    stepInSquares(schedule);
+    stepInSquares(schedule, layout);
   else if (llvm::count_if(layout.step, isAcross) != 1 ||
            !takeSegments(
                schedule, *llvm::find_if(layout.step, isAcross),

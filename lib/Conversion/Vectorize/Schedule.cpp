@@ -413,10 +413,15 @@ void cpu::dropEdges(Schedule &schedule) {
     schedule.vectors.lanes = machine.registerBits / schedule.widestBits;
 }
 
-void cpu::stepInSquares(Schedule &schedule) {
-  dropEdges(schedule);
+void cpu::stepInSquares(Schedule &schedule, const Layout &layout) {
+  // The widest vectors are a gather's addresses, which a square does without.
+  int64_t bytes = 1;
+  for (Type type : layout.nest.accumulatorTypes())
+    bytes = std::max(bytes, bytesOf(type));
+  for (const Stream &read : layout.step)
+    bytes = std::max(bytes, bytesOf(read.elementType()));
   schedule.unroll = schedule.vectors.lanes =
-      std::min(schedule.vectors.lanes, kMaxSquare);
+      std::min(schedule.vectors.machine().registerBits / 8 / bytes, kMaxSquare);
   schedule.edgeLanes = {schedule.vectors.lanes};
   schedule.takesWholeStrips = schedule.stepsInSquares = true;
 }

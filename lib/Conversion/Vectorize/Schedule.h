@@ -83,7 +83,7 @@ std::optional<Schedule> chooseSchedule(const Layout &layout,
 void dropEdges(Schedule &schedule);
 
 /// Makes a register block one square wide, with its steps in squares.
-void stepInSquares(Schedule &schedule);
+void stepInSquares(Schedule &schedule, const Layout &layout);
 
 /// Has `fields` iterations of the row loop, or steps, share one segment load of
 /// `read`. Returns false if the registers would not do.
