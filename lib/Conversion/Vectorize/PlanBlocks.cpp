@@ -42,8 +42,8 @@ constexpr int64_t kRowsPerPass = 16;
 /// What stays in any first-level cache.
 constexpr int64_t kNearBytes = 32 * 1024;
 /// The lines of a streamed operand that are read side by side. A prefetcher
-/// follows no more, and fewer would not pay for reloading the accumulators.
-constexpr int64_t kStreamedDepth = 16;
+/// follows no more, and a set of the first cache holds no more.
+constexpr int64_t kStreamedDepth = 8;
 /// The same for an operand that fits in the second cache, and needs no
 /// prefetcher.
 constexpr int64_t kCachedDepth = 128;
