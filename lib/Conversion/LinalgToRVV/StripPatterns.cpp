@@ -34,9 +34,8 @@ multipliesExtensions(Operation *op,
                      function_ref<bool(unsigned from, unsigned half)> fits) {
   return op->hasOneUse() && absorbedProduct(*op->user_begin()) == op &&
          llvm::all_of(op->getOperands(), [&](Value factor) {
-           auto extension = factor.getDefiningOp<arith::ExtSIOp>();
-           if (!extension || !factor.hasOneUse() ||
-               extension->getBlock() != op->getBlock())
+           auto extension = producedFor<arith::ExtSIOp>(op, factor);
+           if (!extension)
              return false;
            Type from = extension.getIn().getType(), to = factor.getType();
            return from.isInteger() && to.isInteger() &&

@@ -229,11 +229,13 @@ void Planner::planLanes(const Schedule &schedule) {
   if (machine.shortRow != 0)
     addShortRows(terms);
   size_t others = result.variants.size();
+  std::optional<unsigned> rows =
+      schedule.wholeLanes.empty() ? std::nullopt : rowsThatFoldTogether();
   for (WholeLanes exact : schedule.wholeLanes) {
     Schedule whole = schedule;
     whole.vectors.lanes = exact.lanes;
     whole.wholeLanes = {exact};
-    whole.rowLoop = rowsThatFoldTogether();
+    whole.rowLoop = rows;
     whole.staysInRegisters = true;
     add("for one block",
         b.both(b.lessEqual(terms, b.index(kLaneBlock)),

@@ -16,13 +16,14 @@
 using namespace tile;
 
 bool tile::mayBeOneArray(Value lhs, Value rhs) {
+  if (mayShareRoot(lhs, rhs))
+    return true;
   Value first = rootOf(lhs), second = rootOf(rhs);
   if (!isa<BlockArgument>(first) || !isa<BlockArgument>(second))
-    return mayShareRoot(lhs, rhs);
+    return false;
   Twins twins =
       twinsOf(first.getParentRegion()->getParentOfType<func::FuncOp>());
-  return mayShareRoot(lhs, rhs) ||
-         twins.lookup_or(first, first) == twins.lookup_or(second, second);
+  return twins.lookup_or(first, first) == twins.lookup_or(second, second);
 }
 
 /// The scalar that `op` writes to all of `buffer`, and to nothing else.

@@ -2,8 +2,7 @@
 // while compiling. So they are cut into pieces of one size, each packed alone:
 //
 //   forall piece, block of rows
-//     out[rows, piece * 64 + j] = sum over k of x[rows, k] * w[k, piece * 64 +
-//     j]
+//     out[rows, piece's columns] = x[rows, :] times w[:, piece's columns]
 
 #include "tile/Transforms/Passes.h"
 
